@@ -29,7 +29,7 @@ class Bar(NamedTuple):
     resent: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Exhibits:
     quotes: tuple[tuple[Quote, ...], ...]
     """For each finding, in order."""

@@ -1,4 +1,7 @@
-"""What the audit keeps of a file. Reports are small, and their text is already masked."""
+"""What the audit keeps of a file. Reports are small, and their text is already masked.
+
+They have no slots, which would double the cost of passing them between processes.
+"""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,7 +17,7 @@ Detail = Literal["counts", "titles", "summary", "page"]
 """Each adds to the last: what names a run, then re-sent tokens, then exhibits."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RunReport:
     index: int
     steps: int
@@ -43,7 +46,7 @@ class RunReport:
         return levels["defect"], levels["suspect"], levels["note"], self.sent
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class FileReport:
     file: str
     format: str | None = None

@@ -10,7 +10,7 @@ from transcripts.record import Record
 N = TypeVar("N", int, float)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Totals:
     model_calls: int | None = None
     tool_calls: int | None = None

@@ -14,7 +14,7 @@ __all__ = ["Detection", "Finding", "Settings", "detect", "known_kinds"]
 _DEFAULTS = Settings.model_construct()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Detection:
     findings: list[Finding]
     """The worst first, and then in the order of the run."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Search = Callable[["Subject"], Iterable[Finding]]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Detector:
     kind: str
     summary: str

@@ -10,7 +10,7 @@ LEVELS: tuple[Level, ...] = ("note", "suspect", "defect")
 """Worth knowing; worth a replay; proved by the record."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Finding:
     kind: str
     level: Level
