@@ -1,11 +1,12 @@
 """The audit's speed and memory on Claude Code logs made from copies of the public ones.
 
-    python -m tests.bench.audit [--megabytes 200] [--rounds 9] [--cpu]
+    python -m tests.bench.audit [--megabytes 200] [--rounds 41] [--cpu]
 
 Times are of whole processes. A ratio is taken within each round, whose commands run back to back,
 and the median is given with the range: on a machine whose speed drifts, the best time of a short
-command and the best of a long one come from different conditions. `--cpu` counts processor time,
-which cannot show what a second job gains. Needs Linux or macOS.
+command and the best of a long one come from different conditions. The bare loop also runs on two
+cores, which shows what the machine itself gives for a second one. `--cpu` counts processor time,
+which cannot show that gain. Needs Linux or macOS.
 """
 
 import argparse
@@ -29,6 +30,18 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
     with path.open("rb") as file:
         for line in file:
             json.loads(line)
+"""
+BARE_ON_TWO = """
+import json, os, pathlib, sys
+paths = list(pathlib.Path(sys.argv[1]).rglob("*.jsonl"))
+paths.sort(key=os.path.getsize)
+child = os.fork()
+for path in paths[bool(child) :: 2]:
+    with path.open("rb") as file:
+        for line in file:
+            json.loads(line)
+if child:
+    os.wait()
 """
 IDS = re.compile(rb'("(?:uuid|parentUuid|logicalParentUuid|id|tool_use_id)": ?")')
 # A child's peak memory starts from its parent's, so a parent that holds nothing starts each one.
@@ -99,6 +112,7 @@ def measure(home, size, rounds):
         "bare": ("-c", BARE, home / "all"),
         "one job": audit(home / "all"),
         "two jobs": audit(home / "all", 2),
+        "bare on two": ("-c", BARE_ON_TWO, home / "all"),
         "tenth": audit(home / "tenth"),
         "short": audit(home / "short.jsonl"),
         "long": audit(home / "long.jsonl"),
@@ -116,14 +130,14 @@ def measure(home, size, rounds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=200)
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=41)
     parser.add_argument("--cpu", action="store_true")
     options = parser.parse_args()
     if not CORPUS.is_dir():
         sys.exit("the public transcripts in ../shared/corpus are absent")
     with tempfile.TemporaryDirectory() as home:
         costs = measure(Path(home), options.megabytes * 1e6, options.rounds)
-    calls = {name: model_calls(runs[0]) for name, runs in costs.items() if name != "bare"}
+    calls = {name: model_calls(runs[0]) for name, runs in costs.items() if "bare" not in name}
     assert calls["one job"] == calls["two jobs"] > 0, calls
     assert calls["long"] == 10 * calls["short"] > 0, calls
     clock = "cpu" if options.cpu else "wall"
@@ -139,6 +153,8 @@ def main():
     ]
     if not options.cpu:
         checks.append(("two jobs against one", took["one job"], took["two jobs"], "at least", 1.6))
+        gain = median(map(truediv, took["bare"], took["bare on two"]))
+        print(f"json.loads on two cores against one: {gain:.2f}")
     missed = False
     for name, above, below, bound, target in checks:
         ratios = list(map(truediv, above, below))
