@@ -1,11 +1,21 @@
-"""Running a case again from its key's recipe, with something changed."""
+"""Running a case again, with something changed.
 
+The world and the words are the case's own, so a scenario may change what it draws. Only the words
+that a spec fault took away have to be drawn again from the key's seed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from faults.fault import Fault
+from faults.injector import Injector
 from faults.registry import known_guards
 from labs.cases.bench import bench_for
 from labs.cases.herrings import mechanism
 from labs.cases.key import Key
 from labs.cases.prepare import draw
 from labs.cases.trial import Setup, Trial
+from labs.scenarios.wants import GOALS
 from transcripts.case import Case
 from transcripts.errors import InputError, look_up
 
@@ -14,21 +24,37 @@ REWORD = "reword"
 
 
 def without_faults(case: Case, key: Key) -> Trial:
-    return _setup(case, key).attempt()
+    in_words, _ = _faults(key)
+    return _setup(case, key, undone=in_words).attempt()
 
 
 def with_remedy(case: Case, key: Key, remedy: str) -> Trial:
-    faults = [each.fault() for each in key.recipe.faults]
+    in_words, in_run = _faults(key)
     if remedy == REWORD:
-        return _setup(case, key).attempt(*(each for each in faults if each.layer != "spec"))
-    return _setup(case, key, remedy).attempt(*faults)
+        return _setup(case, key, undone=in_words).attempt(*in_run)
+    return _setup(case, key, remedy).attempt(*in_run)
 
 
-def _setup(case: Case, key: Key, *more_guards: str) -> Setup:
+def _faults(key: Key) -> tuple[list[Fault], list[Fault]]:
+    """Those that are already in the case's words, and those that act during the run."""
+    faults = [each.fault() for each in key.recipe.faults]
+    in_words = [each for each in faults if each.layer == "spec"]
+    return in_words, [each for each in faults if each.layer != "spec"]
+
+
+def _setup(case: Case, key: Key, *more_guards: str, undone: Sequence[Fault] = ()) -> Setup:
     scenario, recipe = bench_for(case).scenario, key.recipe
-    task = draw(scenario, recipe.seed)
-    if task.world.tables() != case.world:
-        raise InputError("the seed no longer draws this world, so the case cannot be rerun")
+    drawn, read = draw(scenario, recipe.seed), scenario.phrases.read
+    reworded = Injector(undone)(drawn.script, step=1)
+    if undone and [*map(read, reworded.turns)] != [*map(read, case.script.turns)]:
+        raise InputError("the seed no longer draws this request, so it cannot be put precisely")
+    task = replace(
+        drawn,
+        world=scenario.world.model_validate(case.world),
+        clock=case.clock,
+        script=drawn.script if undone else case.script,
+        intent=tuple(want for want in case.intent if want.name not in GOALS),
+    )
     names = dict.fromkeys((*recipe.guards, *more_guards))
     guards = [look_up("guard", name, known_guards()) for name in names]
     return Setup(scenario, task, case.conditions, [*map(mechanism, recipe.herrings)], guards)
