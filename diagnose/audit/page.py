@@ -9,7 +9,7 @@ from typing import Any
 
 from diagnose.audit.exhibits import Exhibits
 from diagnose.audit.report import FileReport, RunReport, finding_as_data
-from diagnose.audit.summary import WORST_FIRST, Summary, cost, opening
+from diagnose.audit.summary import WORST_FIRST, Summary, cost, naming
 from diagnose.audit.templates import asset, digest, render
 from diagnose.detectors import known_kinds
 from transcripts.secrets import masked
@@ -64,7 +64,7 @@ def _run(log: FileReport, run: RunReport) -> dict[str, Any]:
         "bars": exhibits.bars,
         "window": exhibits.window,
         "findings": findings,
-        "command": printable(shlex.join(["faultlab", *opening(log, run)])),
+        "command": printable(shlex.join(["faultlab", "open", *naming(log, run)])),
     }
 
 

@@ -95,10 +95,10 @@ def _might_be_a_log(report: FileReport) -> bool:
     return not (name.startswith(".") or name.endswith(KEY_SUFFIX))
 
 
-def opening(log: FileReport, run: RunReport) -> list[str]:
-    """The words after `faultlab` that open this run."""
+def naming(log: FileReport, run: RunReport) -> list[str]:
+    """The words that give this run to a command."""
     choice = ["--transcript", str(run.index)] if len(log.runs) > 1 else []
-    return ["open", masked(log.file), *choice]
+    return [masked(log.file), *choice]
 
 
 def deserves_a_look(run: RunReport) -> bool:

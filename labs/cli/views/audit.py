@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.text import Text
 
 from diagnose.audit import FileReport, RunReport
-from diagnose.audit.summary import WORST_FIRST, Summary, cost, opening
+from diagnose.audit.summary import WORST_FIRST, Summary, cost, naming
 from diagnose.detectors.finding import Finding, Level
 from labs.cli.views.output import (
     LEVEL_STYLES,
@@ -22,8 +22,8 @@ from labs.cli.views.output import (
     suggest,
     table,
     text,
+    unbroken,
 )
-from transcripts.secrets import masked
 from transcripts.text import count, excerpt
 
 MOST_RUNS = 5
@@ -38,8 +38,8 @@ def show_summary(summary: Summary) -> None:
     rest = len(leads) - MOST_RUNS
     show(
         Group(heading(summary.headline()), text(summary.scope(), "dim")),
-        fields(
-            (name, text(f"{value}  ") + text(why, "dim")) for name, value, why in summary.figures()
+        grid(
+            (text(name, "bold"), value, text(why, "dim")) for name, value, why in summary.figures()
         ),
         *(_run(place, *lead, most) for place, lead in enumerate(leads[:MOST_RUNS], 1)),
         text(f"and {count(rest, 'more run')}; --html FILE shows all", "dim") if rest > 0 else None,
@@ -48,20 +48,20 @@ def show_summary(summary: Summary) -> None:
     )
     for log, run in summary.ranked:
         if run.steps:
-            suggest(*opening(log, run))
+            suggest("open", *naming(log, run))
             break
 
 
 def _run(place: int, log: FileReport, run: RunReport, most: int) -> RenderableType:
-    which = f"transcript {run.index}" if len(log.runs) > 1 else None
-    facts = [which, count(run.steps, "step"), run.model, cost(run.totals)]
+    facts = [count(run.steps, "step"), run.model, cost(run.totals)]
     rows = [_finding(finding) for finding in run.findings[:most]]
     if rest := run.findings[most:]:
         kinds = ", ".join(dict.fromkeys(finding.kind for finding in rest))
         rows.append(("", text(f"and {len(rest):,} more: {kinds}", "dim")))
-    about = text(f"{masked(log.file)}\n{' · '.join(filter(None, facts))}", "dim")
+    about = text(" · ".join(filter(None, facts)), "dim")
     title = text(f"{place}. {excerpt(run.label, 76)}", "bold")
-    return Group(title, Padding(Group(about, grid(rows)), (0, 0, 0, 3), expand=False))
+    file = unbroken(f"   {' '.join(naming(log, run))}", "dim")
+    return Group(title, file, Padding(Group(about, grid(rows)), (0, 0, 0, 3), expand=False))
 
 
 def _finding(finding: Finding) -> tuple[RenderableType, RenderableType]:

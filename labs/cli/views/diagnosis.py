@@ -42,14 +42,14 @@ def show_diagnosis(
     replayed: bool,
 ) -> None:
     """`limit` says why there were no experiments, and `replayed` that the user's tools ran."""
-    unplaced = [_lead(each) for each in leads if each.layer not in LAYERS]
+    unplaced = [each for each in leads if each.layer not in LAYERS]
     details = [count(len(record.steps), "step"), *["simulated model"] * record.simulated]
     show(
         heading(str(file), *details),
         fields([("Complaint", record.brief)]) if isinstance(record, Case) else None,
         text(f"No experiments: {limit}.", "yellow") if limit else None,
         *(_question(record, answer, leads) for answer in found.answers),
-        grid([(text("Any layer", "bold"), Group(*unplaced))]) if unplaced else None,
+        grid([(text("Any layer", "bold"), _leads(unplaced))]) if unplaced else None,
         fields([("Verdict", text(_verdict(found, replayed), "bold")), *_best(found, leads)]),
     )
 
@@ -63,7 +63,8 @@ def _question(record: Record, answer: Answer, leads: Sequence[Finding]) -> Rende
     if len(cited) > MOST_DESCRIBED:
         cited = [" ".join(f"[{each}]" for each in answer.evidence)]
     lines += [text(line, "dim") for line in cited]
-    lines += [_lead(each) for each in leads if each.layer == answer.layer]
+    if own := [each for each in leads if each.layer == answer.layer]:
+        lines += [text(""), _leads(own)]
     order = LAYERS.index(answer.layer) + 1
     word, style = _STATUS[answer.status]
     margin = text(f"{order} {answer.layer.capitalize():7}\n", "bold") + text(f"  {word}", style)
@@ -83,9 +84,13 @@ def _best(found: Diagnosis, leads: Sequence[Finding]) -> list[tuple[str, str]]:
     return [("Best lead", _title(max(leads, key=lambda lead: LEVELS.index(lead.level))))]
 
 
-def _lead(lead: Finding) -> RenderableType:
-    title = text(f"\nLead: {_title(lead)}", LEVEL_STYLES[lead.level])
-    return Group(title, text(lead.message), text(f"To confirm: {lead.confirm}", "dim"))
+def _leads(leads: Sequence[Finding]) -> RenderableType:
+    return text("\n\n").join(
+        text(f"Lead: {_title(lead)}\n", LEVEL_STYLES[lead.level])
+        + text(f"{lead.message}\n")
+        + text(f"To confirm: {lead.confirm}", "dim")
+        for lead in leads
+    )
 
 
 def _title(lead: Finding) -> str:

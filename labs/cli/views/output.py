@@ -4,10 +4,11 @@ import errno
 import os
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console, RenderableType
+from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
@@ -29,7 +30,7 @@ def show(*blocks: RenderableType | None) -> None:
     with printing():
         for block in blocks:
             if block is not None:
-                console.print(_safe(block))
+                console.print(Segments(_unpadded(console.render(_safe(block)))), crop=False)
                 console.line()
 
 
@@ -43,6 +44,11 @@ def suggest(*words: object) -> None:
 
 def text(words: str, style: str = "") -> Text:
     return Text.assemble((printable(words), style), overflow="fold")
+
+
+def unbroken(words: str, style: str = "") -> Text:
+    """A line to copy, such as a path. Only the terminal wraps it, so it cannot go in a table."""
+    return Text.assemble((printable(words), style), overflow="ignore", no_wrap=True)
 
 
 def heading(title: str, *details: str) -> Text:
@@ -95,6 +101,16 @@ def _filled(drawn: Table, rows: Iterable[Sequence[RenderableType]]) -> Table:
 
 def _safe(block: RenderableType) -> RenderableType:
     return text(block) if isinstance(block, str) else block
+
+
+def _unpadded(segments: Iterable[Segment]) -> Iterator[Segment]:
+    """Rich fills each line of a table with spaces, which would end up in files and pastes."""
+    for line in Segment.split_lines(segments):
+        while line and not line[-1].text.strip(" "):
+            line.pop()
+        yield from line[:-1]
+        yield from (Segment(last.text.rstrip(" "), last.style) for last in line[-1:])
+        yield Segment.line()
 
 
 def _quote_for_windows(word: str) -> str:

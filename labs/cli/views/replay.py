@@ -46,7 +46,7 @@ def _column(exchange: Exchange) -> dict[str, str]:
     column = {
         "Arguments": as_text(exchange.call.arguments),
         "Outcome": exchange.outcome or UNKNOWN,
-        "Duration": UNKNOWN if exchange.seconds is None else f"{exchange.seconds:g} s",
+        "Duration": UNKNOWN if exchange.seconds is None else f"{round(exchange.seconds, 3):g} s",
         "Result": exchange.returned.text if exchange.returned else UNKNOWN,
     }
     if exchange.effects is not None:  # Only a lab case has a world to see them in.

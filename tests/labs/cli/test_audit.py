@@ -84,6 +84,11 @@ def test_the_summary_leads_with_the_worst_run(faultlab):
     assert max(map(len, result.out.splitlines())) <= 80
 
 
+def test_a_long_path_stays_whole_so_that_it_can_be_copied(faultlab):
+    log = write_log(Path("a folder", "long-" * 20 + ".jsonl"), calls=5)
+    assert f"   {log}" in faultlab("audit", log).out.splitlines()
+
+
 def test_progress_goes_to_a_terminal_on_standard_error(faultlab, monkeypatch):
     log = write_log(Path("a.jsonl"))
     assert faultlab("audit", log, "--json").err == ""

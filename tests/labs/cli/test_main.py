@@ -19,6 +19,7 @@ HEADLESS = [
     "diff case.json --step 7",
     "replay case.json --step 5",
     "ledger case.json",
+    "audit case.json",
 ]
 
 
@@ -75,8 +76,10 @@ def test_a_bad_call_gets_one_line(faultlab, case, command, cause):
 
 
 @pytest.mark.parametrize("command", HEADLESS)
-def test_output_fits_80_columns(faultlab, case, command):
-    assert 0 < max(map(len, faultlab(*command.split()).out.splitlines())) <= 80
+def test_output_fits_80_columns_and_is_not_padded(faultlab, case, command):
+    lines = faultlab(*command.split()).out.splitlines()
+    assert 0 < max(map(len, lines)) <= 80
+    assert [line for line in lines if line.endswith(" ")] == []
 
 
 def test_brackets_and_escape_codes_show_as_text(faultlab, case):
