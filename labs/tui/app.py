@@ -5,7 +5,6 @@ from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import on
-from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.theme import Theme
@@ -16,13 +15,14 @@ from labs.tui.home import HomeScreen
 from labs.tui.problem import complaining
 from labs.tui.requests import Course, Deal, LessonCase, Open, Progress, Sandbox
 from labs.tui.themes import DARK, LIGHT
+from labs.tui.typeahead import Typeahead
 from transcripts.errors import InputError
 
 if TYPE_CHECKING:
     from labs.live.toolbox import Toolbox
 
 
-class Lab(App[None]):
+class Lab(Typeahead):
     TITLE = "faultlab"
     CSS_PATH = "lab.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012

@@ -16,6 +16,9 @@ T = TypeVar("T")
 class Waiting(Dialog[T]):
     """Closes with the result. Closing it sooner drops the result."""
 
+    keeps_keys = True
+    """Whether keys typed meanwhile go to the screen that follows."""
+
     def __init__(self, heading: str, note: str, job: Callable[[], T]) -> None:
         super().__init__(heading)
         self.note, self.job = note, job

@@ -42,6 +42,9 @@ class ConfirmDialog(Dialog[bool]):
 class Replaying(Waiting[LiveReplay | InputError]):
     """However this closes, the tool's process ends with it. Each replay loads the code anew."""
 
+    keeps_keys = False
+    """A question may follow, and a key typed before it was seen must not agree to a real call."""
+
     def __init__(self, session: Session, record: Record, line: Line, call: ToolCall) -> None:
         def job() -> LiveReplay | InputError:
             try:

@@ -5,6 +5,7 @@ import functools
 from contextlib import asynccontextmanager
 from random import Random
 
+from textual.events import Key
 from textual.geometry import Region
 
 from labs.cases.build import build
@@ -33,9 +34,19 @@ class Learner:
             await self.pilot.press(key)
             await self.settle()
 
+    def send(self, *keys):
+        """All at once, as they come from a fast typist or over a slow link."""
+        for key in keys:
+            self.app.post_message(Key(key, key if len(key) == 1 else None))
+
+    async def burst(self, *keys):
+        self.send(*keys)
+        await self.settle()
+        await self.settle()  # The last key was let through in the course of the first.
+
     async def settle(self):
         await self.pilot.pause()
-        while isinstance(self.app.screen, Waiting):
+        while self.app.held or isinstance(self.app.screen, Waiting):
             await self.pilot.pause(0.02)
             await self.pilot.pause()
 

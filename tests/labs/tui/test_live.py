@@ -52,6 +52,14 @@ async def test_a_write_runs_once_for_each_yes():
     assert Path("refunds").read_text() == "7\n"
 
 
+@piloted
+async def test_a_yes_typed_before_the_question_is_no_answer_to_it():
+    async with live(write_project(("refund", {"id": 7}, "refunded"))) as learner:
+        await learner.burst("right", "r", "y")
+        assert "Run call 1.1 for real?" in learner.sees
+    assert not Path("refunds").exists()
+
+
 @pytest.mark.parametrize("key", ["escape", "ctrl+q"])
 @piloted
 async def test_a_hanging_tool_leaves_the_keys_working_and_ends_with_its_dialog(key):

@@ -1,0 +1,47 @@
+"""Keys that are typed ahead act as they would have one at a time."""
+
+import asyncio
+from collections import deque
+
+from textual import events
+from textual.app import App
+
+from labs.tui.waiting import Waiting
+
+
+class Typeahead(App[None]):
+    """Holds each key until the one before it has had its effect.
+
+    Textual hands a whole burst to the widget that has the focus, before the first key of it has
+    opened a dialog or moved that focus.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.held: deque[events.Key | events.Paste] = deque()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.held.append(event)
+            if len(self.held) == 1:
+                self._release_later()
+        else:
+            await super().on_event(event)
+
+    def _release_later(self) -> None:
+        self.call_later(self._release)
+        # A queue's size leaves out the message next in line, so that one must not matter.
+        self.call_later(lambda: None)
+
+    async def _release(self) -> None:
+        if self._ready_for(self.held[0]):
+            await super().on_event(self.held.popleft())
+        if self.held:
+            await asyncio.sleep(0.001)
+            self._release_later()
+
+    def _ready_for(self, event: events.Key | events.Paste) -> bool:
+        if isinstance(self.screen, Waiting) and self.screen.keeps_keys:
+            return isinstance(event, events.Key) and event.key in ("escape", "ctrl+q")
+        nodes = (node for each in self.screen_stack for node in each.walk_children(with_self=True))
+        return not any(each.message_queue_size for each in (self, *nodes))

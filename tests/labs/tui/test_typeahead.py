@@ -1,0 +1,50 @@
+"""Keys that arrive in one burst do what they do when they are pressed one at a time."""
+
+import asyncio
+
+import pytest
+from textual.events import Paste
+
+from labs.practice.shelf import Shelf
+from labs.practice.walk import Verdict
+from tests.labs.tui.driving import lab, piloted, saved_case
+
+
+@piloted
+async def test_a_verdict_typed_as_its_dialog_opens_is_whole(tmp_path):
+    async with lab(saved_case(tmp_path, "flights", "history_truncation"), "free") as learner:
+        await learner.burst("v", "down", "enter", "8", "tab", *"quiet cut", "enter", "r")
+        assert learner.walk.verdict == Verdict(layer="harness", step=8)
+        assert learner.walk.reason == "quiet cut"
+        assert "What would repair this run?" in learner.sees
+
+
+@piloted
+async def test_a_paste_keeps_its_place_among_the_keys(tmp_path):
+    async with lab(saved_case(tmp_path, "flights", "history_truncation"), "free") as learner:
+        learner.send("v", "tab", "tab", "a")
+        learner.app.post_message(Paste("bc"))
+        await learner.burst("d")
+        assert learner.walk.reason == "abcd"
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        'enter right right e backspace backspace backspace 8 " } enter w p l enter h h escape',
+        "enter m 4 right right slash $ enter p 2 down down p x escape enter escape z",
+        "down enter down enter right right enter right r c escape left left",
+        "end up enter down tab space tab down space r i 2 right question_mark",
+    ],
+)
+def test_on_every_screen(keys, tmp_path, monkeypatch):
+    async def after(way):
+        monkeypatch.setenv("FAULTLAB_HOME", str(tmp_path / way))
+        async with lab() as learner:
+            await getattr(learner, way)(*keys.split())
+            walks = [walk.but(case="", file="") for walk in Shelf().walks()]
+            return walks, [type(each) for each in learner.app.screen_stack], learner.lines[1:]
+
+    slow = asyncio.run(after("press"))
+    assert slow[0]
+    assert asyncio.run(after("burst")) == slow
