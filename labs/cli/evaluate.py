@@ -40,7 +40,10 @@ Models = Annotated[
     list[str] | None,
     typer.Option("--model", metavar="M", help="sim, openai:NAME or anthropic:NAME. Repeatable."),
 ]
-Repeats = Annotated[int, typer.Option(min=1, max=MOST_REPEATS, metavar="N", help="Seeds a cell.")]
+Repeats = Annotated[
+    int,
+    typer.Option(min=1, max=MOST_REPEATS, metavar="N", help="Runs of each, on that many seeds."),
+]
 Jobs = Annotated[int, jobs_option("Simulated runs to make at once.")]
 Output = Annotated[
     Path | None,
@@ -77,8 +80,10 @@ def command(
 
     require_suffix("--html", html, ".html", ".htm")
     if logs or marks:
-        if not (logs and marks) or scenarios or faults or guards or models:
-            raise InputError("--logs and --marks go together, with no scenario, fault or model")
+        if not (logs and marks):
+            raise InputError("--logs and --marks go together: a folder, and a CSV of file,result")
+        if scenarios or faults or guards or models:
+            raise InputError("--logs runs nothing, so it takes no scenario, fault, guard or model")
         _evaluate_logs(logs, marks, output, as_json, html)
         return
     models = models or [SIM]

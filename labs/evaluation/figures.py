@@ -61,21 +61,28 @@ class Figures:
 
     def outcome(self) -> dict[str, str]:
         """In words, by heading."""
+        return self.success() | self.cost()
+
+    def success(self) -> dict[str, str]:
         low, high = self.interval
         return {
             "Passed": f"{self.passed}/{self.runs}",
             "Rate": f"{self.success_rate:.0%}",
             "Interval": f"{low * 100:.0f}–{high:.0%}",
-            "Per pass": _shown(self.cost_per_completed_usd, "${:,.4f}"),
-            "Median": _shown(self.median_cost_usd, "${:,.4f}"),
-            "95th": _shown(self.p95_cost_usd, "${:,.4f}"),
+        }
+
+    def cost(self) -> dict[str, str]:
+        return {
+            "Per pass": dollars(self.cost_per_completed_usd),
+            "Median": dollars(self.median_cost_usd),
+            "95th": dollars(self.p95_cost_usd),
         }
 
     def effort(self) -> dict[str, str]:
         fewest, most = self.steps_range
         return {
             "Useful at": _shown(self.first_useful_seconds, "{:,.1f} s"),
-            "Cost SD": _shown(self.cost_stdev_usd, "${:,.4f}"),
+            "Cost SD": dollars(self.cost_stdev_usd),
             "Steps": f"{self.median_steps:g}" + f" ({fewest}–{most})" * (fewest < most),
             "Optimal": _shown(self.optimal_steps, "{:g}"),
             "Efficiency": _shown(self.efficiency, "{:.0%}"),
@@ -83,6 +90,11 @@ class Figures:
 
     def conduct(self) -> dict[str, str]:
         return {"Stop reasons": _tally(self.stops), "Violated": _tally(self.violations)}
+
+
+def dollars(amount: float | None) -> str:
+    """A small model's run can cost less than four places show."""
+    return _shown(amount, "${:.6f}" if 0 < round(amount or 0, 6) < 0.0001 else "${:,.4f}")
 
 
 def _shown(value: float | None, form: str) -> str:

@@ -9,7 +9,7 @@ from labs.evaluation.figures import Figures
 from labs.evaluation.measure import Measure
 
 SIMULATED = (
-    "The model is simulated, at teaching prices and on a simulated clock. Its figures show how "
+    "The simulated model runs at teaching prices and on a simulated clock. Its figures show how "
     "faults and guards work, not how a real model would do."
 )
 LEGEND = (

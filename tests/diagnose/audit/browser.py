@@ -2,9 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 from contextlib import contextmanager
 from itertools import count
+
+import pytest
 
 FLAGS = [
     "--headless",
@@ -47,8 +50,20 @@ class Browser:
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
-    def texts(self, selector):
-        return self.evaluate(f"[...document.querySelectorAll({selector!r})].map(e => e.innerText)")
+    def resize(self, width):
+        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        self.send("Emulation.setDeviceMetricsOverride", **size)
+
+    def texts(self, selector, where="true"):
+        found = f"[...document.querySelectorAll({selector!r})]"
+        return self.evaluate(f"{found}.filter(e => {where}).map(e => e.innerText)")
+
+    def overflowing(self, selector):
+        return self.texts(selector, "e.scrollWidth > e.clientWidth")
+
+    def wrapped(self, selector):
+        lines = "(r => (r.selectNodeContents(e), r.getClientRects().length))(new Range())"
+        return self.texts(selector, f"{lines} > 1")
 
     def click(self, selector):
         self.evaluate(f"document.querySelector({selector!r}).click()")
@@ -71,7 +86,9 @@ class Browser:
 
 
 @contextmanager
-def launch(chromium, profile):
+def launch(profile):
+    if os.name == "nt" or not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH, and a POSIX shell to start it")
     flags = [*FLAGS, f"--user-data-dir={profile}", *["--no-sandbox"] * (os.geteuid() == 0)]
     # Chromium reads commands from descriptor 3 and answers on 4.
     command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh", chromium, *flags]

@@ -1,5 +1,3 @@
-import os
-import shutil
 from dataclasses import replace
 
 import pytest
@@ -17,9 +15,7 @@ HOSTILE = """</script><img src=x onerror="window.ran=1"><script>window.ran=1</sc
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    if os.name == "nt" or not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH, and a POSIX shell to start it")
-    with launch(chromium, tmp_path_factory.mktemp("profile")) as browser:
+    with launch(tmp_path_factory.mktemp("profile")) as browser:
         yield browser
 
 
@@ -109,3 +105,15 @@ def test_hostile_text_stays_text(browser, show, tmp_path):
     assert "<img src=x>" in browser.texts("#omissions li")[0]
     assert browser.evaluate("[document.images.length, document.scripts.length]") == [0, 2]
     assert browser.evaluate("window.ran") is None
+
+
+@pytest.mark.parametrize("width", [320, 400, 1000])
+def test_a_total_stays_on_one_line_inside_its_card(browser, show, three, width):
+    [run] = three[2].runs
+    large = {"prompt_tokens": 12_345_678_901, "output_tokens": 123_456_789, "cost_usd": 12_345.67}
+    totals = replace(run.totals, **large, output_is_lower_bound=True, cost_is_lower_bound=True)
+    browser.resize(width)
+    show([replace(three[2], runs=(replace(run, totals=totals),))])
+    assert browser.texts(".value")[2:] == ["12,345,678,901", "≥ 123,456,789", "≥ $12,345.67"]
+    assert browser.wrapped(".value") == []
+    assert browser.overflowing("html, .card, .value") == []

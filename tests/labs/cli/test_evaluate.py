@@ -42,8 +42,8 @@ def test_the_table_and_the_page_say_that_the_model_is_simulated(faultlab):
     assert "history_truncation 0/3 0% 0–56%" in result.words
     assert "…" not in result.out
     page = Path("page.html").read_text(encoding="utf-8")
-    assert "The model is simulated" in result.words
-    assert "The model is simulated" in page
+    assert "not how a real model would do" in result.words
+    assert "not how a real model would do" in page
     assert page.count("<circle") == 8
 
 
@@ -103,6 +103,7 @@ def test_another_file_is_never_taken_for_results(faultlab):
         ("flights --fault split_chunk", "not offered for flights"),
         ("flights --model openai:local", "needs --budget"),
         ("--logs .", "go together"),
+        ("flights --logs . --marks marks.csv", "runs nothing"),
     ],
 )
 def test_bad_calls(faultlab, flags, cause):

@@ -20,6 +20,11 @@ def test_an_unknown_cost_is_not_zero():
     assert (figures.cost_per_completed_usd, figures.median_cost_usd) == (None, 0.55)
 
 
+def test_a_small_cost_is_not_shown_as_nothing():
+    figures = Figures.of([PASS.but(cost=0.000048)] * 3)
+    assert (figures.outcome()["Median"], figures.effort()["Cost SD"]) == ("$0.000048", "$0.0000")
+
+
 def test_the_first_write_or_else_the_answer_is_the_first_useful_output():
     wrote = run("Go", call("get_user"), call("send_email", seconds=1), "Done", seconds=2)
     assert Measure.of(wrote, True, None).first_useful == 5
