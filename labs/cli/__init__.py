@@ -63,7 +63,7 @@ def main(args: Sequence[str] | None = None) -> int:
 def _app(args: Sequence[str]) -> "Typer":
     import typer
 
-    from labs.cli import lab
+    from labs.cli import lab, options
 
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(lab.home)
@@ -73,7 +73,7 @@ def _app(args: Sequence[str]) -> "Typer":
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
-            app.command(name)(module.command)
+            app.command(name, cls=options.Command)(module.command)
     return app
 
 

@@ -19,14 +19,18 @@ if TYPE_CHECKING:
 THRESHOLD_MET = 1
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Logs, or folders of them.")]
-Jobs = Annotated[int | None, jobs_option("Files to read at once. Default: one a core, to 4.")]
+Jobs = Annotated[int | None, jobs_option("Files to read at once. Default: one a core, up to 4.")]
 FailOn = Annotated[
     Literal["note", "suspect", "defect"] | None,
-    typer.Option(help="Exit with 1 on a finding of this level or a worse one."),
+    typer.Option(
+        metavar="LEVEL", help="Exit with 1 at this level or worse: note, suspect, defect."
+    ),
 ]
 SettingsFile = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Default: faultlab.toml, if it is in this folder."),
+    typer.Option(
+        metavar="FILE", help="Tools that write, findings to ignore. Default: faultlab.toml."
+    ),
 ]
 
 

@@ -29,6 +29,12 @@ app = typer.Typer(
 )
 
 
+@app.callback(invoke_without_command=True)
+def _choose(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        raise InputError("say which: `faultlab calc ledger` or `faultlab calc reliability`")
+
+
 @app.command()
 @with_groups
 def ledger(
@@ -79,7 +85,7 @@ def reliability(
     optimal: Annotated[int | None, _number("N", 1, MOST_TURNS, "The fewest steps needed.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Answer what these figures can about completion, confidence and cost."""
+    """Work out completion, confidence and cost from rates."""
     runs = _together("--successes and --failures", successes, failures)
     costs = _together("--success-cost and --failure-cost", success_cost, failure_cost)
     given = _Given(steps, rate, target, clean_runs, optimal, runs, costs)
@@ -93,10 +99,13 @@ def reliability(
         grid(
             (question, text("none" if value is None else form.format(value), "bold"))
             for _, question, value, form in answers
-        ),
-        heading("Three levers on a chain", "taking its steps to fail independently"),
-        fields((name.capitalize(), effect) for name, effect in levers.items()),
+        )
     )
+    if rate is not None or target is not None:
+        show(
+            heading("Three levers on a chain", "taking its steps to fail independently"),
+            fields((name.capitalize(), effect) for name, effect in levers.items()),
+        )
 
 
 def _together(flags: str, one: Any, other: Any) -> tuple[Any, Any] | None:

@@ -80,8 +80,8 @@ def _report(
     show_diagnosis(file, record, found, leads, limit, replayed=bool(toolbox))
     same_run = [*choosing(transcript), *(toolbox.flags if toolbox else ())]
     if alone and found.step:
-        suggest(*_next(file, found), *same_run)
-    elif alone and leads:
+        suggest(*_next(file, found), *same_run, *["--data-unchanged"] * own.data_unchanged)
+    elif alone and found.layer == "undetermined":
         suggest("open", file, *same_run)
 
 

@@ -21,7 +21,7 @@ Entry = dict[str, Any]
 
 def command(
     name: Annotated[
-        str | None, typer.Argument(metavar="NAME", help="A fault or a guard to explain.")
+        str | None, typer.Argument(metavar="[NAME]", help="A fault or a guard to explain.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -104,11 +104,7 @@ def _show_catalogue(catalogue: Entry) -> None:
     sections = {"Scenarios": {name: each.summary for name, each in known_scenarios().items()}}
     for layer in LAYERS:
         sections[f"{layer.capitalize()} faults"] = {
-            each[
-                "name"
-            ]: f"{each['summary']}\nBreaks: {_scenarios(each)}\nRemedies: {_remedies(each)}"
-            for each in faults
-            if each["layer"] == layer
+            each["name"]: _in_brief(each) for each in faults if each["layer"] == layer
         }
     sections["Guards"] = {name: summary_of(kind) for name, kind in known_guards().items()}
     sections["Red herrings"] = {name: kind.why_harmless for name, kind in HERRINGS.items()}
@@ -117,6 +113,10 @@ def _show_catalogue(catalogue: Entry) -> None:
         rows = [(text(f"  {name:{width}}", "cyan"), about) for name, about in entries.items()]
         show(grid([(heading(title), ""), *rows]))
     suggest("list", faults[0]["name"])
+
+
+def _in_brief(fault: Entry) -> str:
+    return f"{fault['summary']}\nBreaks: {_scenarios(fault)}\nRemedies: {_remedies(fault)}"
 
 
 def _show_fault(fault: Entry) -> None:

@@ -34,6 +34,8 @@ def command(
     tools = ToolFaults(faults)
     recorder = Recorder(record, "mcp", "tool", faults, note) if record else None
     journal = Journal(recorder, tools) if recorder else None
+    if os.isatty(0):
+        note("waiting for an MCP client: give it this command as its server's. Ctrl+C stops")
     # Python cannot shut down while a thread is using `sys.stdin` or `sys.stdout` themselves.
     requests, responses = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     with exiting_on_signals(), closing(journal) if journal else nullcontext():

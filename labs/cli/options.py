@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperArgument, TyperCommand, TyperOption
 
 from labs.cli.streams import note
 from transcripts.errors import InputError
@@ -19,6 +20,24 @@ Transcript = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Write only JSON to standard output.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page to share.")]
+
+
+class Command(TyperCommand):
+    """Help shows each argument's metavar as written. Typer would add braces and a Python type."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *(name for name, _ in self._arguments())]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        flags = [p.get_help_record(ctx) for p in self.get_params(ctx) if isinstance(p, TyperOption)]
+        for title, rows in ("Arguments", self._arguments()), ("Options", [*filter(None, flags)]):
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+    def _arguments(self) -> list[tuple[str, str]]:
+        arguments = [each for each in self.params if isinstance(each, TyperArgument)]
+        return [(each.metavar or "", each.help or "") for each in arguments]
 
 
 def jobs_option(meaning: str) -> Any:
@@ -40,6 +59,8 @@ def read(file: Path, transcript: int | None) -> Record:
     """One run from any readable file. A note says what else the file holds."""
     from transcripts.readers import read_log
 
+    if file.is_dir():
+        raise InputError(f"{file}: this is a folder; name one log, or give it to `faultlab audit`")
     try:
         log = read_log(file)
     except MemoryError:

@@ -12,6 +12,7 @@ from typing import Self
 from diagnose.detectors.settings import Settings
 from transcripts.errors import InputError
 
+USUAL = 30
 LONGEST = 86_400
 ONLY_FOR_LOGS = "a lab case brings its own tools; --tools and --mcp are for a log"
 
@@ -29,7 +30,11 @@ class Toolbox:
 
     @classmethod
     def named(
-        cls, tools: str | None, mcp: str | None, timeout: float = 30, at_recorded_time: bool = False
+        cls,
+        tools: str | None,
+        mcp: str | None,
+        timeout: float = USUAL,
+        at_recorded_time: bool = False,
     ) -> Self:
         if tools is not None and mcp is not None:
             raise InputError("give --tools or --mcp, not both")
@@ -46,7 +51,8 @@ class Toolbox:
     @property
     def flags(self) -> list[str]:
         """The words that give another command the same tools."""
-        return [*self.source, *["--at-recorded-time"] * self.at_recorded_time]
+        timeout = ["--timeout", f"{self.timeout:g}"] * (self.timeout != USUAL)
+        return [*self.source, *timeout, *["--at-recorded-time"] * self.at_recorded_time]
 
 
 def _python(target: str) -> tuple[str, ...]:

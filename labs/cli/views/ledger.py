@@ -151,4 +151,7 @@ def _time(spent: Timing) -> str:
 
 
 def _dollars(cost: float | None) -> str:
-    return "-" if cost is None else f"{'-' * (cost < 0)}${abs(cost):,.4f}"
+    if cost is None:
+        return "-"
+    places = 6 if 0 < round(abs(cost), 6) < 0.0001 else 4
+    return f"{'-' * (cost < 0)}${abs(cost):,.{places}f}"

@@ -43,3 +43,8 @@ def test_the_ends_of_the_scale(faultlab, rate, target):
 def test_what_answers_nothing_is_refused(faultlab, flags):
     result = faultlab("calc", "reliability", *flags.split())
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
+
+
+def test_the_levers_come_only_with_a_question_about_a_chain(faultlab):
+    assert "levers" in faultlab("calc", "reliability", "--steps", 20, "--target", 0.9).out
+    assert "levers" not in faultlab("calc", "reliability", "--clean-runs", 10).out

@@ -24,8 +24,8 @@ HEADLESS = [
 
 
 def python(*args, **options):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    return subprocess.run([sys.executable, *args], stdin=subprocess.DEVNULL, **options)
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.run([sys.executable, *args], **streams | options)
 
 
 def modules_after(code):
@@ -55,6 +55,8 @@ def test_version(faultlab):
         ("run flights --model openai:x", "needs --budget"),
         ("run flights -o .", "cannot write"),
         ("run flights -o case.key.json", "kept for keys"),
+        ("calc", "calc reliability"),
+        ("ledger .", "this is a folder"),
         ("list nope", "silent_empty"),
         ("diagnose case.key.json", "this is a key"),
         ("diagnose damaged.json", "damaged.json: the JSON is cut short"),
@@ -100,6 +102,20 @@ def test_help_cuts_no_summary_short(faultlab, monkeypatch):
     commands = faultlab("--help").out.partition("Commands:")[2]
     assert "gradescope" in commands
     assert "..." not in commands
+
+
+@pytest.mark.parametrize(
+    "usage", ["audit [OPTIONS] PATH...", "diff [OPTIONS] FILE [BAD]", "mcp [OPTIONS] -- COMMAND..."]
+)
+def test_help_shows_arguments_as_they_are_typed(faultlab, usage):
+    out = faultlab(usage.split()[0], "--help").out
+    assert out.startswith(f"Usage: faultlab {usage}\n")
+    assert "<" not in out.partition("Options:")[0]
+    assert "--help" in out
+
+
+def test_a_small_cost_is_not_shown_as_nothing(faultlab, case):
+    assert "$0.000053" in faultlab("ledger", case, "--price-in", 0, "--price-out", 0.25).out
 
 
 def test_starting_loads_nothing_slow():
@@ -156,3 +172,15 @@ def test_typer_reads_the_command_line_itself_so_that_windows_gets_wildcards(monk
     monkeypatch.setattr(sys, "argv", ["faultlab", "audit", "*.jsonl"])
     assert main() == 0
     assert app.call_args.args == (None,)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_mcp_at_a_terminal_says_what_it_waits_for():
+    words = ["-m", "labs", "mcp", "--", sys.executable, "-c", ""]
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"\x04")
+    typed = python(*words, stdin=terminal)
+    os.close(keyboard)
+    os.close(terminal)
+    assert (typed.stdout, b"waiting for an MCP client" in typed.stderr) == (b"", True)
+    assert python(*words).stderr == b""

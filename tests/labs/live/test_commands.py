@@ -53,6 +53,7 @@ def test_a_difference_is_a_suspicion_until_the_data_is_vouched_for(faultlab, rep
     assert [(each["kind"], each["step"]) for each in doubted["leads"]] == [("replay_differs", 2)]
     blamed = faultlab("diagnose", log, TOOLS, "--json", "--data-unchanged").json
     assert (blamed["layer"], blamed["step"], blamed["evidence"]) == ("tool", 2, ["call:2.1"])
+    assert faultlab("diagnose", log, TOOLS, "--data-unchanged").out.endswith(" --data-unchanged\n")
     assert "only a suspicion" in replay(step=2).words
     assert "points at the tool" in replay("--data-unchanged", step=2).words
     assert "points at" not in replay("--data-unchanged", '--args={"id": 8}', step=2).words
@@ -64,6 +65,7 @@ def test_a_tool_that_hangs_crashes_or_raises_blames_nothing_and_stops_no_other(f
     assert "Replayed 4 of 4 calls: 1 as recorded" in result.words
     for said in ("No result within 2 s", "status 9", "KeyError: 'region'", "undetermined"):
         assert said in result.words
+    assert result.out.endswith(" --timeout 2\n")
     assert not hanging()
 
 
