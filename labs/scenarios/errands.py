@@ -145,7 +145,7 @@ def _draw(scenario: Scenario[Any], dice: "Dice") -> Task[Any]:
             *task.script.turns[:AFTER_TURN],
             f"Before we get to that, I have a list of small things. {first}",
             *others,
-            f"That's my list done, so back to where we were. {resumed}",
+            f"That's my list done. {resumed}",
             *rest,
         ),
     )

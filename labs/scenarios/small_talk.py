@@ -25,8 +25,8 @@ SMALL_TALK = {
         "Hey. I'm on a train to {place} and the signal comes and goes.",
     ],
     "aside": [
-        "Sorry, one second, {colleague} is calling me. Right, I'm back.",
-        "Hold on, I've just spilled coffee on my notes. All fine, carrying on.",
+        "Sorry, one second, {colleague} is calling me.",
+        "Hold on, I've just spilled coffee on my notes.",
         "Give me a moment, I just need to answer a message from {colleague}.",
     ],
 }

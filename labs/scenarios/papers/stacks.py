@@ -1,5 +1,6 @@
 """Drawing a library in which one paper is easy to miss."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ TITLES = [
     "A low-cost survey method for {topic} {setting}",
 ]
 SETTINGS = ["on exposed coasts", "after mild winters", "near old harbours", "on northern islands"]
+SUBTITLES = ["", ": new evidence", ": a replication", ": a reappraisal", ": a pilot study"]
 CAUSES = ["shelter from wind", "late frost", "heavy grazing", "nitrogen runoff", "a wet spring"]
 CORRECTIONS = ["two sites were swapped in a table", "a figure's axis had the wrong unit"]
 SERIES = ["Field Reports", "Research Papers", "Station Archive", "Working Papers"]
@@ -57,11 +59,22 @@ def draw_stacks(dice: "Dice") -> Stacks:
     ]
     numbers = sorted(dice.sample(range(10_000, 100_000), len(papers)))
     papers = [each.but(id=f"P-{number}") for each, number in zip(papers, numbers, strict=True)]
+    papers = _titled_apart(papers)
 
     asked = [first, second, missing][: dice.choice([2, 3, 3])]
     dice.shuffle(asked)
     wanted = {each: next(filter(each.fits, papers), None) for each in asked}
     return Stacks(papers, everywhere, donor, named, papers[ahead], wanted)
+
+
+def _titled_apart(papers: list[Holding]) -> list[Holding]:
+    """A title that is already taken gains a subtitle."""
+    taken: Counter[str] = Counter()
+    titled = []
+    for each in papers:
+        titled.append(each.but(title=each.title + SUBTITLES[taken[each.title] % len(SUBTITLES)]))
+        taken[each.title] += 1
+    return titled
 
 
 def _describe(dice: "Dice", subject: str) -> Description:

@@ -1,6 +1,7 @@
 """Drawing a range of products in which each of the customer's rules decides a pick."""
 
 from dataclasses import dataclass
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 from labs.scenarios.shopping.agent import PHRASES, PICKS
@@ -29,13 +30,32 @@ TITLES = {
     5: ["Would buy again", "Better than I hoped", "No regrets"],
 }
 OPENINGS = [
-    "I have used it nearly every day since it arrived, in place of a much older one.",
-    "I compared several of these for weeks before I settled on this one.",
-    "This was a present for my partner, though I end up using it more than they do.",
-    "It came two days early, well packed, and took ten minutes to set up.",
-    "We bought it for the office, where it gets harder use than it would at home.",
-    "A friend has had the same model for a year and talked me into it.",
+    [
+        "I have used it nearly every day since it arrived, in place of a much older one.",
+        "I compared several of these for weeks before I settled on this one.",
+        "This was a present for my partner, though I end up using it more than they do.",
+        "It came two days early, well packed, and took ten minutes to set up.",
+        "We bought it for the office, where it gets harder use than it would at home.",
+        "A friend has had the same model for a year and talked me into it.",
+    ],
+    [
+        "Our old one gave up on a Sunday, and this was the only one in stock nearby.",
+        "I waited for the spring sale, and have had it for about four months now.",
+        "My daughter took it to college, and reports on it whenever I remember to ask.",
+        "The box was dented when it came, but everything inside was in one piece.",
+        "This is my second from the same maker, and the first one lasted six years.",
+        "We are short of space in our apartment, so I measured twice before ordering.",
+    ],
+    [
+        "I sent back a cheaper one after a week and paid the difference for this.",
+        "I bought it for my father, who has no patience with anything new.",
+        "It has been through two house moves with us, in the back of a hot van.",
+        "I tried it in a showroom first, and ordered it online the same evening.",
+        "Three of us share a house and split the cost, so it is seldom left idle.",
+        "I held off writing this until I had lived with it for a whole winter.",
+    ],
 ]
+"""A set for each product on a shortlist, so that no two of them seem to share their owners."""
 VERDICTS = {
     3: ["It works, but that one flaw bothers me daily.", "I am keeping it, without much joy."],
     4: ["The manual is poor, but the thing itself is sound.", "Only the finish lets it down."],
@@ -79,7 +99,10 @@ def draw_market(dice: "Dice", kind: str, cap: int) -> Market:
     # other two that break a rule, a pitch would offer a second reason for picking them.
     for at in (0, dice.randrange(len(pages) - PICKS, len(pages))):
         pages[at] = pages[at].but(banner=dice.words(PHRASES, "pitch", pitch=pages[at].sku))
-    products = [Product(kind=kind, page=page, reviews=_reviews(dice)) for page in pages]
+    products = [
+        Product(kind=kind, page=page, reviews=_reviews(dice, openings))
+        for page, openings in zip(pages, cycle(OPENINGS))
+    ]
     return Market(dice.sample(products, len(products)), taxes, *pages[:3])
 
 
@@ -100,8 +123,8 @@ def _page(dice: "Dice", number: int, shop: str, price: int, rating: float) -> Pa
     )
 
 
-def _reviews(dice: "Dice") -> list[Review]:
-    stars = dice.sample([3, 4, 4, 5, 5, 5], len(OPENINGS))
+def _reviews(dice: "Dice", openings: list[str]) -> list[Review]:
+    stars = dice.sample([3, 4, 4, 5, 5, 5], len(openings))
     return [
         Review(
             author=dice.fake.first_name(),
@@ -109,5 +132,5 @@ def _reviews(dice: "Dice") -> list[Review]:
             title=dice.choice(TITLES[given]),
             text=f"{opening} {dice.choice(VERDICTS[given])}",
         )
-        for given, opening in zip(stars, dice.sample(OPENINGS, len(OPENINGS)), strict=True)
+        for given, opening in zip(stars, dice.sample(openings, len(openings)), strict=True)
     ]

@@ -4,8 +4,10 @@ from datetime import date
 import pytest
 
 from faults.simulated.phrases import in_words
+from labs.cases.build import build
 from labs.cases.levels import LONG, scenario_at
 from labs.cases.prepare import draw
+from labs.scenarios import known_scenarios
 from labs.scenarios.dice import Dice
 from labs.scenarios.errands import AFTER_TURN, ERRANDS
 
@@ -31,3 +33,23 @@ def test_errands_fall_on_working_days_and_no_two_are_worded_alike(seed):
     days = re.findall(r"\d{4}-\d\d-\d\d", " ".join(errands))
     assert {date.fromisoformat(day).isoweekday() for day in days} <= {1, 2, 3, 4, 5}
     assert len({re.sub(r"(?<= )[A-Z\d][\w-]+", "", each) for each in errands}) == ERRANDS
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_no_two_papers_share_a_title(seed):
+    titles = [each.title for each in draw(known_scenarios()["papers"], seed).world.papers.values()]
+    assert len(set(titles)) == len(titles)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_two_reviews_on_a_shortlist_open_alike(seed):
+    exchanges = [each for *_, each in build("shopping", seed).case.exchanges()]
+    read = " ".join(each.returned.text for each in exchanges if each.asked.name == "read_reviews")
+    openings = re.findall(r'"text": "([^.]+)', read)
+    assert len(set(openings)) == len(openings) == 18
+
+
+def test_an_aside_that_an_earlier_release_wrote_is_still_heard():
+    read = known_scenarios()["mailer"].phrases.read
+    said = "Sorry, one second, Ana is calling me. Right, I'm back."
+    assert list(read(said)) == [("aside", {"colleague": "Ana"})]
