@@ -48,6 +48,7 @@ def prove(prepared: Prepared) -> Built:
         layer=causes[0].layer,
         faults=tuple(fault.name for fault in causes),
         steps=found.steps,
+        other_step=found.other_step,
         evidence=tuple(map(str, found.evidence)),
     )
     return Built(case, key, passed=False)

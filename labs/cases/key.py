@@ -64,6 +64,8 @@ class Key(Stored):
     """The faults that cause the failure, first the one that names the class."""
     steps: tuple[int, ...]
     """The step of the cause and, if it is another, the step of the wrong action."""
+    other_step: int | None = None
+    """Where the cause may as fairly be placed, for words that fall short in two places."""
     evidence: tuple[EvidenceId, ...]
     recipe: Recipe
     with_fault: Rate | None = None

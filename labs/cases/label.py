@@ -5,7 +5,7 @@ Nothing here uses the diagnosis, so a key is an independent check on it.
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from diagnose.evidence import Evidence, Kind
 from faults.catalogue.spec.omitted_constraint import OmittedConstraint
@@ -24,6 +24,7 @@ from transcripts.record import Context, Step
 class Label:
     steps: tuple[int, ...]
     evidence: tuple[Evidence, ...]
+    other_step: int | None = None
 
 
 def label(case: Case, trial: Trial, cause: Fault, others: Sequence[Fault]) -> Label:
@@ -33,7 +34,11 @@ def label(case: Case, trial: Trial, cause: Fault, others: Sequence[Fault]) -> La
     if cause.layer == "spec":
         turns = _deficient_turns(case, trial, cause)
         words = [Evidence("words", turn) for turn in turns]
-        return _label(case.step_of_turn(turns[0]) or 1, action, words)
+        found = _label(case.step_of_turn(turns[0]) or 1, action, words)
+        # The system text is first sent at step 1.
+        in_system = case.script.system != trial.setup.task.script.system
+        other = 1 if in_system else case.step_of_turn(turns[-1])
+        return found if other in found.steps else replace(found, other_step=other)
 
     decisive = _decisive_step(trial, cause, others)
     if cause.layer == "tool":

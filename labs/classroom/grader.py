@@ -73,7 +73,7 @@ def _wrong_class(key: Key, answer: Answer) -> str:
 
 def _step(paper: Paper) -> Judgement:
     steps, named = paper.key.steps, paper.answer.step
-    if not steps or named in steps:
+    if not steps or (named and named in (*steps, paper.key.other_step)):
         return _FULL
     where = f"it went wrong at step {steps[0]}"
     where += f" and showed at step {steps[1]}" if steps[1:] else ""

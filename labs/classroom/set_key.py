@@ -46,6 +46,7 @@ class Entry(Frozen):
     layer: Blame
     faults: tuple[str, ...]
     steps: tuple[int, ...]
+    other_step: int | None = None
     evidence: tuple[EvidenceId, ...]
     remedies: tuple[str, ...]
     recipe: Recipe

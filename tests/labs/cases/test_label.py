@@ -4,6 +4,8 @@ import pytest
 from jsonschema import validate
 
 from labs.cases.build import build
+from labs.cases.prepare import faults_of
+from labs.scenarios import known_scenarios
 from tests.bench.consistency import examine
 
 
@@ -41,6 +43,20 @@ def test_what_was_never_said_is_missing_from_the_request_too():
     built = build("papers", 0, ["omitted_constraint"])
     assert built.key.evidence == ("words:2", f"words:{len(built.case.script.turns)}")
     assert build("papers", 0, ["ambiguous_referent"]).key.evidence == ("words:2",)
+
+
+@pytest.mark.parametrize("scenario", known_scenarios())
+def test_the_step_of_any_turn_that_is_sound_evidence_is_accepted(scenario):
+    for fault in (kind.name for kind in faults_of(scenario) if kind.layer == "spec"):
+        built = build(scenario, 0, [fault])
+        turns = [int(each.removeprefix("words:")) for each in built.key.evidence]
+        assert {*map(built.case.step_of_turn, turns)} <= {*built.key.steps, built.key.other_step}
+
+
+def test_a_conflict_may_be_placed_where_the_system_text_is_first_sent():
+    key = build("mailer", 0, ["conflicting_instructions"]).key
+    assert (key.steps[0], key.other_step) == (2, 1)
+    assert build("mailer", 0, ["ambiguous_spec"]).key.other_step is None
 
 
 def test_a_tool_that_passes_over_a_misnamed_argument_has_kept_to_its_schema():

@@ -30,6 +30,14 @@ def test_either_step_and_any_sound_pin_earn_full_marks():
             assert scores(answer) == {"class": 40, "step": 20, "evidence": 40}
 
 
+@pytest.mark.parametrize(
+    ("other", "named", "points"), [(3, 3, 20), (3, 4, 0), (None, 3, 0), (None, None, 0)]
+)
+def test_a_third_step_counts_only_if_the_key_names_it(other, named, points):
+    (step,) = mark(KEY.but(other_step=other), [], RIGHT.but(step=named), {"step": 20})
+    assert step.score == points
+
+
 @pytest.mark.parametrize("answer", [None, RIGHT.but(layer="model")])
 def test_nothing_counts_without_the_right_class(answer):
     assert sum(scores(answer).values()) == 0
