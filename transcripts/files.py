@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,9 +14,11 @@ from pydantic_core import from_json
 
 from transcripts.base import Frozen
 from transcripts.errors import InputError, first_problem
+from transcripts.memory import check_room
 
 FORMAT = 1
 MAX_BYTES = 512 * 2**20
+_DRAFT = ".faultlab-{}.tmp"
 
 
 class Stored(Frozen):
@@ -55,7 +58,10 @@ def read_stored(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
-        data = from_json(path.read_text(encoding="utf-8-sig"), allow_inf_nan=False)
+        content = path.read_bytes().removeprefix(BOM_UTF8)
+        check_room(content)
+        content.decode()  # The parser would call another encoding a mistake in the JSON.
+        data = from_json(content, allow_inf_nan=False)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -85,7 +91,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def write_together(files: Mapping[Path, bytes]) -> None:
     """Replace none of the files until all are on the disk, so that a full one parts no pair."""
-    drafts = {path: path.parent / f".faultlab-{uuid.uuid4().hex}.tmp" for path in files}
+    drafts = {path: path.parent / _DRAFT.format(uuid.uuid4().hex) for path in files}
     try:
         for path, draft in drafts.items():
             with writing(path):
@@ -101,6 +107,11 @@ def write_together(files: Mapping[Path, bytes]) -> None:
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+
+
+def is_draft(path: Path) -> bool:
+    """Whether it is what a kill in the middle of a write leaves behind."""
+    return path.match(_DRAFT.format("*"))
 
 
 def check_writable(path: Path) -> None:

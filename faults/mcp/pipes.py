@@ -1,13 +1,13 @@
 """Lines of JSON-RPC over pipes. Threads do the waiting, as Windows cannot poll a pipe."""
 
 import json
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Lock, Thread
 from typing import IO
 
-from pydantic_core import from_json
-
+from transcripts import lenient
 from transcripts.wire.content import Json
 
 
@@ -37,12 +37,20 @@ def as_line(message: Json) -> bytes:
 
 def parsed(line: bytes) -> Json:
     """The message on a line. Anything else is empty, and left for its receiver to refuse."""
-    with suppress(ValueError, RecursionError):
-        # Half an emoji, which JavaScript writes when it cuts a string, fits in no record.
-        whole = json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace")
-        message = from_json(whole)  # For its limit on nesting.
-        if isinstance(message, dict) and not isinstance(message.get("id"), dict | list):
-            return message
+    try:
+        message = lenient.parse(line)
+    except MemoryError:
+        return _passed_over("too large for the memory that is free")
+    except ValueError as error:
+        return _passed_over(lenient.TOO_DEEP) if lenient.is_too_deep(error) else {}
+    usable = isinstance(message, dict) and not isinstance(message.get("id"), dict | list)
+    return message if usable else {}
+
+
+def _passed_over(why: str) -> Json:
+    logging.getLogger(__name__).warning(
+        "faultlab: a message goes on with no fault or record: %s", why
+    )
     return {}
 
 

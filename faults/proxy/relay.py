@@ -99,7 +99,8 @@ class _Relay:
         except InputError:
             asked = None
         if asked is None:
-            self._proxy.warn(f"call {self._proxy.calls} is not readable JSON, and goes on as it is")
+            why = "is not readable JSON, or too large for the memory that is free"
+            self._proxy.warn(f"call {self._proxy.calls} {why}, and goes on as it is")
         return asked
 
     def _secrets(self) -> set[str]:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable
 
 import orjson
 
+from transcripts.memory import check_room
 from transcripts.wire import sse
 from transcripts.wire.content import Json
 
@@ -17,8 +18,9 @@ _EVENT_NAME = re.compile(rb"^event:", re.MULTILINE)
 
 def as_object(body: bytes) -> Json | None:
     try:
+        check_room(body)
         value = orjson.loads(body)
-    except orjson.JSONDecodeError:
+    except (orjson.JSONDecodeError, MemoryError):
         return None
     return value if isinstance(value, dict) else None
 

@@ -41,6 +41,8 @@ def read_log(path: str | Path) -> Log:
         return _read(source, _reader_of(source))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
+    except MemoryError:
+        raise InputError(f"{path}: too large for the memory that is free") from None
     except InputError as error:
         if str(error).startswith(str(InputError(f"{source.path}:"))):
             raise

@@ -7,9 +7,15 @@ import yaml
 from yaml import YAMLError
 
 from transcripts.errors import InputError
+from transcripts.lenient import TOO_DEEP
+from transcripts.memory import ask_for
 from transcripts.readers import limits
 
 __all__ = ["YAMLError", "load_yaml"]
+
+_EVENT_BYTES = 500
+"""What the loader builds for each, as it keeps the place of every value."""
+_EVENTS_AT_ONCE = 50_000
 
 
 class _Loader(yaml.CSafeLoader):
@@ -39,7 +45,9 @@ def _check_limits(data: bytes, path: Path) -> None:
     size = aliased = 0
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(data, _Loader):
+    for number, event in enumerate(yaml.parse(data, _Loader), 1):
+        if number % _EVENTS_AT_ONCE == 0:
+            ask_for(number * _EVENT_BYTES)
         if isinstance(event, yaml.ScalarEvent):
             sizes[event.anchor] = limits.NODE_SIZE + len(event.value)
             size += sizes[event.anchor]
@@ -55,7 +63,7 @@ def _check_limits(data: bytes, path: Path) -> None:
             size += sizes.get(event.anchor, 0)
             aliased += sizes.get(event.anchor, 0)
         if len(opened) > limits.NESTING:
-            raise InputError(f"{path}: nested deeper than the limit of {limits.NESTING} levels")
+            raise InputError(f"{path}: {TOO_DEEP}")
         if aliased > limits.ALIASED_SIZE:
             raise InputError(
                 f"{path}: YAML aliases expand past the limit of {limits.ALIASED_SIZE:,} characters"

@@ -3,9 +3,8 @@
 from base64 import b64decode
 from datetime import datetime
 
-import orjson
-
 from transcripts.calls import ModelCall
+from transcripts.lenient import parse
 from transcripts.readers.reader import Reader
 from transcripts.readers.recording import records, unzipped
 from transcripts.readers.source import Source
@@ -55,7 +54,7 @@ def _body(content: Json) -> str | bytes:
     if content.get("encoding") != "base64" and not content.get("_isBinary"):
         return text
     # Polly.js keeps the chunks as they arrived, in a JSON array. Older versions wrote them in hex.
-    chunks = orjson.loads(text) if text.startswith("[") else [text]
+    chunks = parse(text) if text.startswith("[") else [text]
     decode = bytes.fromhex if content.get("_isBinary") else b64decode
     try:
         return unzipped(b"".join(decode(chunk) for chunk in chunks))

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from pydantic_core import from_json
-
 from transcripts.calls import ModelCall, Reply, ToolRun
 from transcripts.conversations import from_calls
 from transcripts.history import from_history
+from transcripts.lenient import parse
 from transcripts.messages import (
     Author,
     Message,
@@ -63,7 +62,7 @@ def _samples(source: Source) -> Iterable[Json]:
         return source.document.get("samples") or []
     names = [name for name in archive if name.startswith("samples/") and name.endswith(".json")]
     # Samples are written as they finish. Shorter names first puts sample 2 before sample 10.
-    return (from_json(archive[name]) for name in sorted(names, key=lambda name: (len(name), name)))
+    return (parse(archive[name]) for name in sorted(names, key=lambda name: (len(name), name)))
 
 
 class _Sample:

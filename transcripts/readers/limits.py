@@ -1,12 +1,13 @@
 """How much a log may ask of the machine. A file past a limit is refused in one line."""
 
+from transcripts import lenient
 from transcripts.files import MAX_BYTES
 
 FILE_BYTES = MAX_BYTES
 ARCHIVE_BYTES = 2 * 2**30
 """All of an archive's members, unpacked. Each of them is also held to `FILE_BYTES`."""
-NESTING = 200
-"""Levels of JSON or YAML. For JSON the parser itself holds this limit."""
+NESTING = lenient.NESTING
+"""Levels of JSON or YAML."""
 ALIASED_SIZE = 50_000_000
 """What YAML aliases may add to a document, in characters, with `NODE_SIZE` for each value."""
 NODE_SIZE = 50

@@ -47,8 +47,9 @@ def _gathered(source: Source) -> Iterator[tuple[Json, str]]:
             chunks[line["call"]].append(line.pop("chunk"))
         if "call" in line:
             calls[line["call"]] |= line
-    for number, call in calls.items():
-        if "started" in call:
+    for number in list(calls):
+        # Each is let go once it is decoded, or a full recording would be held twice.
+        if "started" in (call := calls.pop(number)):
             yield call, "".join(chunks.pop(number, ()))
 
 

@@ -157,10 +157,8 @@ class Source:
         try:
             return lenient.parse(text)
         except ValueError as error:
-            if "recursion limit" in str(error):
-                raise InputError(
-                    f"{self.path}: nested deeper than the limit of {limits.NESTING} levels"
-                ) from None
+            if lenient.is_too_deep(error):
+                raise InputError(f"{self.path}: {lenient.TOO_DEEP}") from None
             raise
 
     def _check_size(self) -> None:

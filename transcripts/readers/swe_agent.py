@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from zlib import crc32
 
-from pydantic_core import from_json
-
+from transcripts.lenient import parse
 from transcripts.messages import Message, Text, ToolCall, ToolResult
 from transcripts.ranges import prefix
 from transcripts.readers.reader import Reader
@@ -190,7 +189,7 @@ def _text(content: str | list[Json] | None) -> str:
 
 
 def _model(config: str | Json | None) -> str | None:
-    settings = from_json(config) if isinstance(config, str) else config or {}
+    settings = parse(config) if isinstance(config, str) else config or {}
     name: str | None = settings.get("agent", {}).get("model", {}).get("name")
     return name
 
