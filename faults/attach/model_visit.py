@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from faults.attach.decorator import Target
-from faults.attach.shapes import plain
+from faults.attach.shapes import DEEPEST, plain
 from faults.attach.tap import AsyncTap, RawTap, Tap
 from transcripts.calls import ModelCall, Reply
 from transcripts.record import Api
@@ -104,10 +104,14 @@ class ModelVisit:
         self._seconds = round(perf_counter() - self._began, 6)
 
 
-def _json(value: Any) -> Any:
+def _json(value: Any, depth: int = 0) -> Any:
     """As an SDK would send it: a reply object that goes back leaves out what was never set."""
+    if depth >= DEEPEST and isinstance(value, BaseModel | Mapping | list | tuple):
+        return f"<{type(value).__name__}>"
     if isinstance(value, BaseModel):
         value = value.model_dump(by_alias=True, exclude_unset=True, warnings=False)
     if isinstance(value, Mapping):
-        return {str(key): _json(item) for key, item in value.items()}
-    return [*map(_json, value)] if isinstance(value, list | tuple) else plain(value)
+        return {str(key): _json(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json(item, depth + 1) for item in value]
+    return plain(value)

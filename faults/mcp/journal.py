@@ -8,6 +8,7 @@ from faults.attach.key import Hit
 from faults.attach.recorder import Recorder
 from faults.attach.tools import ToolFaults
 from transcripts.record import Exchange
+from transcripts.wire.content import storable
 
 
 class Journal:
@@ -19,8 +20,11 @@ class Journal:
 
     def add(self, number: int, exchange: Exchange) -> None:
         """`number` is the call's place in the order they began, which lines need not keep."""
-        entry = {"number": number, "exchange": exchange.model_dump(exclude_none=True)}
-        # Arguments may hold what only this encoder writes: a huge integer, half a surrogate pair.
+        stored = exchange.but(
+            asked=exchange.asked.but(arguments=storable(exchange.asked.arguments))
+        )
+        entry = {"number": number, "exchange": stored.model_dump(exclude_none=True)}
+        # Arguments may hold what only this encoder writes, such as a huge integer.
         line = json.dumps(entry, default=datetime.isoformat).encode()
         with self._lock:
             self._called = True

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from transcripts.calls import Reply
-from transcripts.lenient import object_in
+from transcripts.lenient import NESTING, object_in
 from transcripts.messages import Arguments, Author, Message, Other, Part, Role, Text, ToolSpec
 from transcripts.record import Usage
 from transcripts.text import as_text, excerpt
 
 Json = dict[str, Any]
 
+_DEEPEST_ARGUMENTS = NESTING - 10
 _ROLES: dict[str, Role] = {
     "system": "system",
     "developer": "system",
@@ -75,7 +76,18 @@ def arguments(written: Any) -> Arguments:
     if written in (None, ""):
         return {}
     value = object_in(text := as_text(written), nan=False)
-    return text if value is None else value
+    return text if value is None else storable(value)
+
+
+def storable(given: Arguments) -> Arguments:
+    """As text if they nest so deeply that the file around them could not be read again."""
+    level: list[Any] = [given]
+    for _ in range(_DEEPEST_ARGUMENTS):
+        members = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for each in members for item in each if isinstance(item, dict | list)]
+        if not level:
+            return given
+    return as_text(given)
 
 
 def tool_spec(item: Json, schema: str = "parameters") -> ToolSpec:

@@ -10,6 +10,7 @@ from diagnose.trajectory import constraint_reached_model, within_budget
 from faults import inject, injectable
 from tests.frameworks import travel
 from tests.loopback import Raw, serving
+from transcripts.readers import read_log
 
 SCHEMA = {"type": "object", "properties": {"to": {"type": "string"}}}
 ASK = [{"role": "user", "content": " ".join(travel.TURNS)}]
@@ -147,3 +148,19 @@ def test_a_call_of_an_unknown_shape_is_left_as_not_recorded(given):
         assert injectable(lambda **_: "Hello", model=True)(**given) == "Hello"
     assert run.record.step(1).sent is None
     assert within_budget(run.record, tokens=10**6)
+
+
+@pytest.mark.parametrize("depth", [189, 190, 191, 199, 300, 5000])
+def test_deep_nesting_costs_neither_the_call_nor_the_saved_record(tmp_path, depth):
+    schema, written = {}, '{"a":' * depth + "1" + "}" * depth
+    for _ in range(depth):
+        schema = {"a": schema}
+    call = {"id": "1", "type": "function", "function": {"name": "f", "arguments": written}}
+    reply = {"choices": [{"message": {"role": "assistant", "tool_calls": [call]}}]}
+    tools = [{"type": "function", "function": {"name": "f", "parameters": schema}}]
+    with inject() as run:
+        assert injectable(lambda **_: reply, model=True)(messages=ASK, tools=tools) is reply
+    run.save(tmp_path / "run.json")
+    (record,) = read_log(tmp_path / "run.json").records
+    assert "<dict>" in record.tools[0].text
+    assert record.reply(record.step(1)).text.replace(" ", "") == f"f({written})"

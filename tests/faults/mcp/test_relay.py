@@ -4,10 +4,14 @@ import json
 import jsonschema
 import pytest
 
+from faults.attach.recorder import Recorder
 from faults.attach.tools import SEAMS, ToolFaults
+from faults.mcp.journal import Journal
 from faults.mcp.pipes import Outlet
 from faults.mcp.relay import Relay
 from faults.registry import known_faults, parse_faults
+from transcripts.readers import read_log
+from transcripts.text import as_text
 
 
 class Bench:
@@ -100,7 +104,7 @@ def test_half_an_emoji_passes_as_it_is_and_is_recorded():
     bench.call(1, arguments={"q": "\ud83d"})
     bench.answer(1, "cut \ud83d")
     assert bench.received()[0]["result"]["content"][0]["text"] == "cut \ud83d"
-    assert bench.recorded[1].returned.text == "cut ?"
+    assert bench.recorded[1].returned.text == "cut \ufffd"
 
 
 CLOSED = {
@@ -190,3 +194,30 @@ def test_a_fault_that_the_schema_undoes_has_not_fired(value, schema, others):
     bench.relay.close()
     assert bench.client.getvalue() == listed + true
     assert [hit.fault for hit in bench.faults.hits] == [1] * len(others)
+
+
+def nested(depth):
+    return json.loads('{"a":' * depth + "1" + "}" * depth)
+
+
+def test_arguments_at_the_limit_on_nesting_leave_the_recording_readable(tmp_path):
+    bench, depths = Bench(), range(185, 199)
+    recorder = Recorder(tmp_path, "mcp", "tool", (), print)
+    journal = Journal(recorder, bench.faults)
+    for depth in depths:
+        bench.call(depth, arguments=nested(depth))
+    for number, exchange in bench.recorded.items():
+        journal.add(number, exchange)
+    journal.close()
+    (record,) = read_log(recorder.path).records
+    kept = [as_text(exchange.asked.arguments) for *_, exchange in record.exchanges()]
+    assert kept == [as_text(nested(depth)) for depth in depths]
+
+
+def test_a_message_past_the_limit_on_nesting_goes_on_with_one_line(caplog):
+    bench = Bench("silent_empty")
+    bench.call(1)
+    bench.relay.from_server(answer := line(id=1, result={"structuredContent": nested(200)}))
+    assert bench.client.getvalue() == answer
+    (said,) = caplog.messages
+    assert "limit of 200 levels" in said
