@@ -5,21 +5,24 @@ default, kills the process there. Sets, answer files and recordings are tested w
 """
 
 import os
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 
 from faults import inject, injectable
+from faults.attach.key import RunKey
 from labs.cli import main
 from labs.practice.opening import Opened
 from labs.practice.shelf import Shelf
 from tests.labs.tui.driving import lab, piloted, saved_case
 from tests.loopback import serving, simulated
-from transcripts import InputError
+from transcripts import InputError, load
 from transcripts.files import write_together
 
 resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size")
@@ -32,6 +35,62 @@ resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))
 signal.signal(signal.SIGXFSZ, signal.{action})
 sys.exit(main())
 """
+KILLING = """
+import itertools, os, resource, signal, sys
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+def die_in_a_write():
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1, 1))
+
+def die_at_move(moment):
+    moves = itertools.count()
+    def watch(event, args):
+        if event == "os.rename" and next(moves) == moment:
+            os.kill(os.getpid(), signal.SIGKILL)
+    sys.addaudithook(watch)
+"""
+OWN_AGENT = """
+from faults import inject, injectable
+with inject("silent_empty") as run:
+    injectable(lambda: ["a row"])()
+{harm}
+run.save("run.json")
+"""
+SUITE = """
+import pytest
+from faults import injectable
+
+@pytest.mark.faults("silent_empty")
+def test_it():
+    rows = injectable(lambda: ["a row"])()
+    {harm}
+    assert rows
+"""
+EXPORT = """
+import asyncio
+from pathlib import Path
+from labs.tui.case import export
+from tests.labs.tui.driving import lab
+
+async def save_over_the_last():
+    async with lab(Path("run.json")) as learner:
+        await learner.press("x")
+        learner.app.screen.query_one(export.Input).value = "write-up.md"
+        await learner.press("enter")
+        {harm}
+        await learner.press("enter")
+
+asyncio.run(save_over_the_last())
+"""
+DEAL = """
+from random import Random
+from labs.practice.dealer import deal
+from labs.practice.shelf import Shelf
+{harm}
+deal(Shelf(), "tour", Random(0))
+"""
+ROOT = Path(__file__).parents[1]
 RUN = "run flights -o case.json"
 EVAL = "eval flights --repeats 6 --json -o runs.jsonl"
 full_or_killed = pytest.mark.parametrize("killed", [False, True], ids=["full", "killed"])
@@ -53,6 +112,22 @@ def cut_short(command, room, killed=False, stdout=subprocess.PIPE):
         assert "cannot write: File too large" in done.stderr
         assert done.stderr.count("\n") == 1
     return done.stderr
+
+
+def python(script, harm="pass"):
+    """Whether the process was killed."""
+    code = f"{KILLING}sys.path.append({str(ROOT)!r})\n{script.format(harm=harm)}"
+    status = subprocess.run([sys.executable, "-B", "-c", code]).returncode
+    assert status in (0, -signal.SIGKILL, -signal.SIGXFSZ)
+    return status < 0
+
+
+def suite(harm="pass"):
+    Path("test_it.py").write_text(KILLING + SUITE.format(harm=harm))
+    flags = ["-s", "-p", "pytest_faultlab", "-p", "no:cacheprovider", "--rootdir=."]
+    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    command = [sys.executable, "-B", "-m", "pytest", *flags]
+    return subprocess.run(command, env=env, capture_output=True).returncode
 
 
 @contextmanager
@@ -159,6 +234,68 @@ def test_a_record_of_ones_own_agent_stays():
     with disk_with(20), pytest.raises(InputError, match=r"run\.json: cannot write"):
         run.save("run.json")
     assert saved(pattern="*") == before
+
+
+@pytest.mark.parametrize("harm", ["die_in_a_write()", "die_at_move(0)", "die_at_move(1)"])
+def test_a_kill_leaves_ones_own_record_and_its_key_each_whole(harm):
+    with inject() as run:
+        injectable(lambda: ["earlier"])()
+    run.save("run.json")
+    before = saved()
+    assert python(OWN_AGENT, harm)
+    if harm == "die_at_move(1)":
+        assert load("run.json").step(1).exchanges[0].returned.text == "[]"
+        assert not RunKey.load("run.key.json").fired
+    else:
+        assert saved() == before
+    assert main(["audit", "."]) == 0
+
+
+@pytest.mark.parametrize("harm", ["die_in_a_write()", "os.kill(os.getpid(), signal.SIGKILL)"])
+def test_a_failing_tests_record_outlives_a_rerun_that_is_killed(harm):
+    assert suite() == 1
+    before = saved(".faultlab")
+    assert len(before) == 2
+    assert suite(harm) < 0
+    assert saved(".faultlab") == before
+    assert suite("return") == 0
+    assert not saved(".faultlab")
+
+
+def test_a_kill_does_not_leave_the_plugins_folder_open_to_git():
+    assert suite("die_in_a_write()") < 0
+    assert suite() == 1
+    assert Path(".faultlab/.gitignore").read_text() == "*\n"
+
+
+def test_a_kill_leaves_the_earlier_write_up():
+    assert not python(OWN_AGENT)
+    Path("write-up.md").write_text("earlier")
+    assert python(EXPORT, "die_in_a_write()")
+    assert saved(pattern=".faultlab-*.tmp")
+    assert Path("write-up.md").read_text() == "earlier"
+    assert not python(EXPORT)
+    assert Path("write-up.md").read_text().startswith("#")
+
+
+def test_a_kill_while_dealing_leaves_no_walk_without_its_case():
+    for moment in count():
+        if not python(DEAL, f"die_at_move({moment})"):
+            break
+        assert not Shelf().walks()
+    (walk,) = Shelf().walks()
+    assert moment == 3
+    assert Opened.read(Path(walk.file)).investigate(Shelf()).key
+
+
+@full_or_killed
+def test_an_autograder_stays_until_a_rerun(killed):
+    Path("ada.csv").write_text("id\nada\n")
+    generate = "generate --count 1 --level 1 --seed 1 --scenario papers --roster ada.csv -o set"
+    assert main(generate.split()) == 0
+    Path("grader.zip").write_text("earlier")
+    cut_short("gradescope set/key.json -o grader.zip", 600, killed)
+    assert Path("grader.zip").read_text() == "earlier"
 
 
 @piloted

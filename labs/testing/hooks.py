@@ -14,6 +14,8 @@ from transcripts.errors import InputError
 from transcripts.text import printable
 
 _TRIAL = pytest.StashKey[Trial]()
+_STALE = pytest.StashKey[bool]()
+"""The test's body has run, and left no record to replace an earlier one."""
 
 
 def trial_of(item: pytest.Item) -> Trial:
@@ -33,7 +35,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """Faults are on for the test's body alone, so a fixture may use the tools to set things up."""
     if _TRIAL not in item.stash:
         return (yield)
-    keeping.discard(item)
+    item.stash[_STALE] = True
     # Async plugins run the test in a task that may be older than this context.
     with switched_on(item.stash[_TRIAL].run, all_threads=True) as run:
         yield
@@ -51,7 +53,12 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
     if report.when == "call" and report.failed:
         unsaid = [line for line in _unfired(run) if line not in report.longreprtext]
         _tell(report, [*unsaid, *keeping.keep(item, run)])
+        item.stash[_STALE] = not run.record.steps
     if report.when == "teardown":
+        # Only now, so that a test that hangs and is killed still has its last record.
+        if item.stash.get(_STALE, False):
+            keeping.discard(item)
+        item.stash[_STALE] = False
         # A rerun starts afresh, and a long suite keeps no records in memory.
         del item.stash[_TRIAL]
     return report

@@ -1,4 +1,4 @@
-"""The record of a failing test, kept until that test runs again."""
+"""The record of a failing test, kept until that test has run again."""
 
 import os
 import re
@@ -12,7 +12,7 @@ import pytest
 
 from faults.attach.run import Run
 from transcripts.errors import InputError
-from transcripts.files import write_atomically
+from transcripts.files import is_draft, write_atomically
 from transcripts.keys import key_path
 from transcripts.text import printable
 
@@ -23,7 +23,7 @@ def keep(item: pytest.Item, run: Run) -> list[str]:
         return []
     path = _path(item)
     try:
-        if not path.parent.exists():
+        if all(map(is_draft, path.parent.glob("*"))):  # New, or a write to it was cut short.
             # A record holds whatever the agent saw, which nobody should commit by accident.
             write_atomically(path.parent / ".gitignore", b"*\n")
         run.save(path)
