@@ -1,6 +1,7 @@
 """`injectable` below each framework's own decorator, called the way that framework calls a tool."""
 
 import asyncio
+import inspect
 import json
 from typing import Annotated
 
@@ -84,7 +85,7 @@ def on_anthropic(function):
     async def call():
         return await tool.call(ASKED) if later else tool.call(ASKED)
 
-    anthropic, later = importorskip("anthropic"), asyncio.iscoroutinefunction(function)
+    anthropic, later = importorskip("anthropic"), inspect.iscoroutinefunction(function)
     tool = (anthropic.beta_async_tool if later else anthropic.beta_tool)(function)
     return tool.to_dict(), call
 

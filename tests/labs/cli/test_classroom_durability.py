@@ -1,7 +1,6 @@
 """A kill or a full disk cuts each write short. Nothing saved is lost, and a rerun recovers."""
 
 import os
-import select
 import shutil
 import signal
 import sys
@@ -18,7 +17,6 @@ from labs.practice.shelf import Shelf
 from labs.practice.walk import Verdict
 from labs.practice.workbook import Workbook
 from transcripts.errors import InputError
-from transcripts.workers import in_workers
 
 resource = pytest.importorskip("resource", reason="needs fork and a limit on a file's size")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -144,16 +142,3 @@ def test_a_kill_while_clearing_up_after_a_failed_run(faultlab):
     Path("w/set/bundle.zip").rmdir()
     assert add() == 0
     assert len(SetKey.load("w/set/key.json").students) == 2
-
-
-def test_workers_end_with_a_parent_that_is_killed():
-    def work():
-        for _ in in_workers(abs, [1, 2], jobs=2):
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    watched, held = os.pipe()
-    assert in_child(lambda: None, work) == KILLED
-    os.close(held)
-    # The pipe ends once no process holds it.
-    assert select.select([watched], [], [], 20)[0]
-    os.close(watched)

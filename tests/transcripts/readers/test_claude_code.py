@@ -231,7 +231,7 @@ def test_only_the_fields_that_are_read_give_the_same_records_as_whole_lines(read
     assert (len(whole.records[0].messages), whole.skipped) == (6, {})
 
 
-@pytest.mark.parametrize(("field", "depth"), [("input", 201), ("unread", 100_000)])
+@pytest.mark.parametrize(("field", "depth"), [("input", 201), ("unread", 1_000_000)])
 def test_deep_nesting_is_refused_in_one_line(tmp_path, field, depth):
     opening = [user(number, None, "Go") for number in range(1, 20)]
     lines = map(json.dumps, [*opening, reply(20, 19, call("a") | {field: {"a": "DEEP"}})])
