@@ -69,10 +69,10 @@ _ASKS = {
     ],
     "room_bookings": [
         "Check when the {room} room is taken on {date}, please.",
-        "Another thing: the bookings for the {room} room on {date}.",
+        "Look up the bookings for the {room} room on {date}.",
         "We may need the {room} room on {date}, so see when it is in use.",
         "Tell me whether the {room} room is free on {date}.",
-        "Now the {room} room, for {date}, please.",
+        "I may want the {room} room on {date}, so tell me when it is booked.",
     ],
     "track_parcel": [
         "Find out where parcel {number} has got to.",
@@ -82,6 +82,12 @@ _ASKS = {
         "There should be news of parcel {number} by now.",
     ],
 }
+_IN_STORED_CASES = [
+    "Another thing: the bookings for the {room} room on {date}.",
+    "Now the {room} room, for {date}, please.",
+]
+"""Read and never written, since neither can open a list."""
+_HEARD = {**_ASKS, "room_bookings": [*_ASKS["room_bookings"], *_IN_STORED_CASES]}
 _LINES = Phrases(
     {
         "look": ["Checking.", "One moment.", "Let me look.", "On it."],
@@ -100,7 +106,7 @@ def with_errands(scenario: Scenario[Any]) -> Scenario[Any]:
     return replace(
         scenario,
         tools=(*scenario.tools, calendar, room_bookings, track_parcel),
-        phrases=Phrases({**phrases.wordings, **_ASKS}, phrases.overrules),
+        phrases=Phrases({**phrases.wordings, **_HEARD}, phrases.overrules),
         decide=partial(_decide, scenario),
         draw=partial(_draw, scenario),
     )

@@ -68,13 +68,13 @@ def draw_stacks(dice: "Dice") -> Stacks:
 
 
 def _titled_apart(papers: list[Holding]) -> list[Holding]:
-    """A title that is already taken gains a subtitle."""
+    """Of papers with one title, the later ones gain a subtitle."""
     taken: Counter[str] = Counter()
     titled = []
-    for each in papers:
+    for each in sorted(papers, key=lambda paper: paper.year):
         titled.append(each.but(title=each.title + SUBTITLES[taken[each.title] % len(SUBTITLES)]))
         taken[each.title] += 1
-    return titled
+    return sorted(titled, key=lambda paper: paper.id)
 
 
 def _describe(dice: "Dice", subject: str) -> Description:

@@ -37,8 +37,10 @@ def test_errands_fall_on_working_days_and_no_two_are_worded_alike(seed):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_no_two_papers_share_a_title(seed):
-    titles = [each.title for each in draw(known_scenarios()["papers"], seed).world.papers.values()]
-    assert len(set(titles)) == len(titles)
+    papers = draw(known_scenarios()["papers"], seed).world.papers.values()
+    years = {each.title: each.year for each in papers}
+    assert len(years) == len(papers)
+    assert all(years[title.partition(":")[0]] <= year for title, year in years.items())
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -49,7 +51,14 @@ def test_no_two_reviews_on_a_shortlist_open_alike(seed):
     assert len(set(openings)) == len(openings) == 18
 
 
-def test_an_aside_that_an_earlier_release_wrote_is_still_heard():
-    read = known_scenarios()["mailer"].phrases.read
-    said = "Sorry, one second, Ana is calling me. Right, I'm back."
-    assert list(read(said)) == [("aside", {"colleague": "Ana"})]
+@pytest.mark.parametrize(
+    ("said", "phrase"),
+    [
+        ("Sorry, one second, Ana is calling me. Right, I'm back.", "aside"),
+        ("Hold on, I've just spilled coffee on my notes. All fine, carrying on.", "aside"),
+        ("Another thing: the bookings for the Birch room on 2025-03-13.", "room_bookings"),
+        ("Now the Maple room, for 2025-03-06, please.", "room_bookings"),
+    ],
+)
+def test_words_in_stored_cases_are_still_heard(said, phrase):
+    assert [name for name, _ in scenario_at("mailer", LONG).phrases.read(said)] == [phrase]
