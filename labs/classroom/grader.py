@@ -75,9 +75,12 @@ def _step(paper: Paper) -> Judgement:
     steps, named = paper.key.steps, paper.answer.step
     if not steps or (named and named in (*steps, paper.key.other_step)):
         return _FULL
-    where = f"it went wrong at step {steps[0]}"
-    where += f" and showed at step {steps[1]}" if steps[1:] else ""
-    return 0, f"You named {f'step {named}' if named else 'no step'}; {where}."
+    return 0, f"You named {f'step {named}' if named else 'no step'}; it {went_wrong(steps)}."
+
+
+def went_wrong(steps: Sequence[int]) -> str:
+    showed = f" and showed at step {steps[1]}" if steps[1:] else ""
+    return f"went wrong at step {steps[0]}{showed}"
 
 
 def _evidence(paper: Paper) -> Judgement:

@@ -17,7 +17,16 @@ if TYPE_CHECKING:
     from labs.classroom.grading.sheets import Sheet
     from labs.classroom.set_key import SetKey
 
-KeyFile = Annotated[Path, typer.Argument(metavar="KEY", help="The set's key.json.")]
+
+def _a_key(path: Path) -> Path:
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        raise InputError(f"{path}: the first argument is the key.json in the set's folder")
+    return path
+
+
+KeyFile = Annotated[
+    Path, typer.Argument(metavar="KEY", help="The set's key.json.", callback=_a_key)
+]
 Handed = Annotated[
     list[Path],
     typer.Argument(metavar="ANSWERS...", help="Answer files, or folders or zips of them."),

@@ -1,20 +1,13 @@
 """`faultlab release`: opening a set's debriefs once the deadline has passed."""
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
-
+from labs.cli.grade import KeyFile
 from labs.cli.options import AsJson
 from labs.cli.streams import emit
 from labs.cli.views.output import fields, heading, show
 from transcripts.text import count
 
 
-def command(
-    path: Annotated[Path, typer.Argument(metavar="KEY", help="The set's key.json.")],
-    as_json: AsJson = False,
-) -> None:
+def command(path: KeyFile, as_json: AsJson = False) -> None:
     """Give students the debriefs of a graded set."""
     from labs.classroom.bundle import release
     from labs.classroom.set_folder import SetFolder

@@ -46,7 +46,9 @@ def run(root: Path) -> None:
 
 def _submitter(key: SetKey, users: Sequence[Json]) -> Student:
     """Who Gradescope says handed this in. What the file says is not taken on trust."""
-    if len(users) != 1:
+    if not users:
+        raise InputError("This submission is no student's; upload it for one on the roster.")
+    if len(users) > 1:
         raise InputError("Each student has their own cases, and must hand in alone.")
     email, sid = (str(users[0].get(name) or "").strip().casefold() for name in ("email", "sid"))
     # Canvas exports no email, but its login is commonly the part before the @.

@@ -20,15 +20,18 @@ BLANK = "no answer"
 
 @dataclass(frozen=True)
 class Kind:
-    """Each student's cases differ, so those of one scenario and fault are taken together."""
+    """Each student's cases differ, so those of one fault are taken together."""
 
-    scenario: str
     fault: str
     cases: Sequence[Marked]
 
     @property
     def share(self) -> float:
         return fmean(case.score / case.max_score for case in self.cases)
+
+    @property
+    def scenarios(self) -> list[str]:
+        return sorted({case.entry.scenario for case in self.cases})
 
     @property
     def right(self) -> int:
@@ -56,11 +59,11 @@ def model_blamed(cases: Sequence[Marked]) -> tuple[int, int]:
 
 
 def hardest(cases: Sequence[Marked]) -> list[Kind]:
-    groups: dict[tuple[str, str], list[Marked]] = defaultdict(list)
+    groups: dict[str, list[Marked]] = defaultdict(list)
     for case in cases:
-        groups[case.entry.scenario, next(iter(case.entry.faults), "no fault")].append(case)
-    mean = Kind("", "", cases).share
-    kinds = [Kind(*name, group) for name, group in sorted(groups.items())]
+        groups[next(iter(case.entry.faults), "no fault")].append(case)
+    mean = Kind("", cases).share
+    kinds = [Kind(name, group) for name, group in sorted(groups.items())]
     kinds.sort(key=lambda kind: (kind.share - mean) * len(kind.cases) / (len(kind.cases) + PRIOR))
     return [kind for kind in kinds if kind.share < 1][:HARDEST]
 

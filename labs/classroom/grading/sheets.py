@@ -5,9 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from labs.classroom.answers import Answer, Answers
-from labs.classroom.grader import Mark, Weights, mark
+from labs.classroom.grader import Mark, Weights, mark, went_wrong
 from labs.classroom.set_key import Entry, SetKey, Student
 from transcripts.text import excerpt, printable
+
+_PINNED = {
+    "call": "the replay of call",
+    "world": "the world after call",
+    "context": "what the harness did at step",
+    "words": "what the user said in turn",
+    "reply": "the reply of step",
+}
+"""A student never sees a pin's id, and a sheet is marked without the case at hand."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +64,18 @@ class Marked:
         return self.reasoned and counts and self.ruling == Ruling()
 
     def lines(self) -> list[str]:
-        lines = [
-            f"{each.part:<9}{out_of(each.score, each.max_score):>12}  {each.feedback}".rstrip()
-            for each in self.marks
-        ]
+        if self.right:
+            lines = [
+                f"{each.part:<9}{out_of(each.score, each.max_score):>12}  {each.feedback}".rstrip()
+                for each in self.marks
+            ]
+        else:
+            lines = [self.marks[0].feedback]
+            if steps := self.entry.steps:
+                lines.append(f"It {went_wrong(steps)}.")
+        for pin in self.entry.evidence[:1]:
+            kind, _, place = pin.partition(":")
+            lines = [line.replace(pin, f"{_PINNED[kind]} {place}") for line in lines]
         if self.ruling.override is not None:
             lines.append(f"Your instructor set this case's score to {self.score:g}.")
         return lines

@@ -1,9 +1,11 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from importlib.machinery import PathFinder
 from importlib.metadata import Distribution
 from pathlib import Path
@@ -259,6 +261,37 @@ def test_feedback_and_the_report_say_what_was_lost(grade, key):
     assert all(e.faults[0] in report for e in key.cases[:8] if e.layer != "model")
 
 
+def test_feedback_says_where_to_look_in_words(grade, key):
+    hand_in("in/a.json", "ana", right(key, "ana", evidence=[]))
+    hand_in("in/b.json", "Bo", right(key, "Bo", layer="none"))
+    grade("in", "--feedback", "out")
+    unpinned, mistaken = (
+        file.read_text("utf-8")
+        for file in sorted(Path("out").iterdir(), key=lambda file: file.name.lower())
+    )
+    assert len(re.findall(r"shows the cause; (?:the|what) [a-z ]+ [\d.]+ does", unpinned)) == 8
+    steps = [str(entry.steps[0]) for entry in key.cases if entry.student == "Bo"]
+    assert re.findall(r"It went wrong at step (\d+)", mistaken) == steps
+
+
+def test_the_report_takes_a_faults_cases_together(grade, key):
+    for at, student in enumerate(STUDENTS):
+        hand_in(f"in/{at}.json", student.id, right(key, student.id, layer="none"))
+    grade("in", "--html", "r.html")
+    rows = re.findall(r"<code>(\w+)</code>.*?>0 of (\d+)<", Path("r.html").read_text("utf-8"))
+    dealt = Counter(entry.faults[0] for entry in key.cases)
+    assert len(rows) == min(len(dealt), 10)
+    assert all(int(cases) == dealt[fault] for fault, cases in rows)
+
+
+@pytest.mark.parametrize("first", [".", "submissions.zip"])
+@pytest.mark.parametrize("call", ["grade {} a.json", "release {}", "gradescope {} -o a.zip"])
+def test_a_folder_or_a_zip_in_the_keys_place_is_told_what_goes_there(faultlab, call, first):
+    result = faultlab(*call.format(first).split())
+    assert (result.status, result.err.count("\n")) == (2, 1)
+    assert "the first argument is the key.json" in result.err
+
+
 def test_names_and_reasons_stay_text(grade, key):
     file = hand_in("a.json", ODD, right(key, ODD, reason="\n@SUM(1)\x1b[2J"))
     tables = ("--reasons", "r.csv", "--canvas", "c.csv", "--moodle", "m.csv")
@@ -312,11 +345,12 @@ def test_the_wheel_installs_with_its_assets_and_requirements(autograder):
         ({"email": "nunez@example.edu", "sid": "00123"}, "ana", "answers 8 of 8"),
         ({"email": "ana@example.edu"}, "Bo", "Not graded. foreign"),
         ({"email": "bo@example.org"}, "Bo", "matches no one"),
+        (None, "Bo", "is no student's"),
     ],
 )
 def test_the_autograder_in_gradescopes_layout(autograder, key, user, owner, words):
     hand_in(autograder / "submission/answers.json", owner, right(key, owner))
-    (autograder / "submission_metadata.json").write_text(json.dumps({"users": [user]}))
+    (autograder / "submission_metadata.json").write_text(json.dumps({"users": [user] * bool(user)}))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = {**os.environ, "PATH": path, "PYTHONPATH": str(autograder / "site")}
     subprocess.run([autograder / "source/run_autograder"], env=env, check=True)
