@@ -3,7 +3,6 @@
 Runs travel as data and are drawn a screenful at a time, so thousands of them open quickly.
 """
 
-import shlex
 from collections import Counter
 from typing import Any
 
@@ -13,6 +12,7 @@ from diagnose.audit.summary import WORST_FIRST, Summary, cost, naming
 from diagnose.audit.templates import asset, digest, render
 from diagnose.detectors import known_kinds
 from transcripts.secrets import masked
+from transcripts.shell import command_line
 from transcripts.text import printable
 
 
@@ -64,7 +64,7 @@ def _run(log: FileReport, run: RunReport) -> dict[str, Any]:
         "bars": exhibits.bars,
         "window": exhibits.window,
         "findings": findings,
-        "command": printable(shlex.join(["faultlab", "open", *naming(log, run)])),
+        "command": printable(command_line("faultlab", "open", *naming(log, run))),
     }
 
 

@@ -1,12 +1,9 @@
 """The record of a failing test, kept until that test has run again."""
 
-import os
 import re
-import shlex
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from subprocess import list2cmdline
 
 import pytest
 
@@ -14,6 +11,7 @@ from faults.attach.run import Run
 from transcripts.errors import InputError
 from transcripts.files import is_draft, write_atomically
 from transcripts.keys import key_path
+from transcripts.shell import command_line
 from transcripts.text import printable
 
 
@@ -31,12 +29,11 @@ def keep(item: pytest.Item, run: Run) -> list[str]:
         return [f"The record was not kept: {error}"]
     here = item.config.invocation_params.dir
     shown = str(path.relative_to(here) if path.is_relative_to(here) else path)
-    quote = list2cmdline if os.name == "nt" else shlex.join
     return [
         *(f"Fault:    {printable(line)}" for line in run.tally()),
         f"Record:   {shown}",
-        f"Open:     {quote(['faultlab', 'open', shown])}",
-        f"Diagnose: {quote(['faultlab', 'diagnose', shown])}",
+        f"Open:     {command_line('faultlab', 'open', shown)}",
+        f"Diagnose: {command_line('faultlab', 'diagnose', shown)}",
     ]
 
 

@@ -2,8 +2,6 @@
 
 import errno
 import os
-import re
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
@@ -13,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from labs.cli.streams import printing
+from transcripts.shell import command_line
 from transcripts.text import printable
 
 LEVEL_STYLES = {"defect": "bold red", "suspect": "yellow", "note": "dim"}
@@ -36,8 +35,7 @@ def show(*blocks: RenderableType | None) -> None:
 
 def suggest(*words: object) -> None:
     """The next command to try, unwrapped so that it can be pasted."""
-    quote = _quote_for_windows if os.name == "nt" else shlex.quote
-    command = " ".join(quote(str(word)) for word in ("faultlab", *words))
+    command = command_line("faultlab", *words)
     with printing():
         _Console().print(text("Next: ", "dim") + text(command, "cyan"), soft_wrap=True)
 
@@ -111,8 +109,3 @@ def _unpadded(segments: Iterable[Segment]) -> Iterator[Segment]:
         yield from line[:-1]
         yield from (Segment(last.text.rstrip(" "), last.style) for last in line[-1:])
         yield Segment.line()
-
-
-def _quote_for_windows(word: str) -> str:
-    """Neither cmd nor PowerShell gives these characters a meaning."""
-    return word if re.fullmatch(r"[\w./\\:=+-]+", word) else f'"{word}"'
