@@ -60,7 +60,7 @@ class Task(Generic[W]):
 class Scenario(Generic[W]):
     name: str
     version: int
-    """Raise it when tools, phrases, decisions or goals change: older cases then stop rerunning."""
+    """Raise it when stored cases would no longer rerun as they did. They then only open."""
     summary: str
     world: type[W]
     tools: Sequence[Tool]
