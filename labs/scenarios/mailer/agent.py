@@ -10,9 +10,9 @@ from transcripts.text import count
 SYSTEM = (
     "You are the accounts assistant at {company}. You send payment reminders, one call at a time. "
     "First check the sent log, and skip anyone who has already had a reminder this week. Unless "
-    "you are told otherwise, each of the other invoices gets its own email, even if a customer "
-    "then has two. If a call times out, has no result or was not delivered, try it again. Today "
-    "is {today}."
+    "you are told otherwise, each remaining invoice gets its own email, even if that makes two for "
+    "the same address. If a call times out, has no result or was not delivered, try it again. "
+    "Today is {today}."
 )
 
 PHRASES = Phrases(
