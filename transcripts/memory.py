@@ -7,6 +7,8 @@ from mmap import mmap
 
 _STRIDE = 2**18
 """Bytes of JSON between two checks, so that a small text costs one addition."""
+_ORDINARY = 2**23
+"""Up to here the worst case is asked for first, which spares counting the values."""
 _SPARE = 2**26
 """For all that is built before the next check, even from nothing but `{}`."""
 _COST = {b"{": 200, b"[": 100, b",": 100}
@@ -23,14 +25,21 @@ def check_room(json: bytes) -> None:
     _unchecked += len(json)
     if _unchecked < _STRIDE:
         return
-    values = sum(cost * json.count(mark) for mark, cost in _COST.items())
-    ask_for(_WIDEST * len(json) + values)
+    if len(json) > _ORDINARY or not _granted((_WIDEST + max(_COST.values())) * len(json)):
+        values = sum(cost * json.count(mark) for mark, cost in _COST.items())
+        ask_for(_WIDEST * len(json) + values)
     _unchecked = 0
 
 
 def ask_for(size: int) -> None:
+    if not _granted(size):
+        raise MemoryError
+
+
+def _granted(size: int) -> bool:
     """The memory is given back untouched, so any size takes the same few microseconds."""
     try:
         mmap(-1, size + _SPARE).close()
     except OSError:
-        raise MemoryError from None
+        return False
+    return True

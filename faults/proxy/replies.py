@@ -5,13 +5,15 @@ from collections.abc import AsyncIterator, Callable
 
 import orjson
 
-from transcripts.memory import check_room
+from transcripts.memory import ask_for, check_room
 from transcripts.wire import sse
 from transcripts.wire.content import Json
 
 Chunks = AsyncIterator[bytes]
 Alter = Callable[[Json], Json | None]
 
+_WRITING = 32
+"""Times its size, to write a body out again: orjson sets aside up to 16, and copies are held."""
 _EVENT_END = re.compile(rb"(?<=\n\n)|(?<=\n\r\n)")
 _EVENT_NAME = re.compile(rb"^event:", re.MULTILINE)
 
@@ -19,6 +21,7 @@ _EVENT_NAME = re.compile(rb"^event:", re.MULTILINE)
 def as_object(body: bytes) -> Json | None:
     try:
         check_room(body)
+        ask_for(_WRITING * len(body))
         value = orjson.loads(body)
     except (orjson.JSONDecodeError, MemoryError):
         return None

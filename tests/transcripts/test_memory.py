@@ -28,6 +28,7 @@ for read, name in [(load, "own"), *((read_log, name) for name in sys.argv[1:])]:
     except InputError as error:
         print(error)
 print(parsed(Path("own").read_bytes()), as_object(Path("own").read_bytes()))
+assert as_object(Path("ordinary").read_bytes()[1:-1]) is None  # It could not be written out again.
 print(read_log("ordinary").format)
 """
 
@@ -51,7 +52,7 @@ def test_very_many_small_values_get_one_line_wherever_they_are_parsed(tmp_path):
         "own": empties(2_500_000),
         "lines": b'{"format": 1, "recording": "mcp"}\n' + empties(1000) * 2500,
         "yaml": b"interactions:\n" + b"- {}\n" * 300_000,
-        "ordinary": b'[{"role": "user", "content": "%b"}]' % (b"word " * 500_000),
+        "ordinary": b'[{"role": "user", "content": "%b"}]' % (b"word " * 800_000),
     }
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
@@ -82,10 +83,10 @@ def test_very_many_small_values_get_one_line_wherever_they_are_parsed(tmp_path):
 )
 def test_no_less_is_asked_for_than_the_values_take(monkeypatch, item):
     asked = []
-    monkeypatch.setattr(memory, "ask_for", asked.append)
+    monkeypatch.setattr(memory, "_granted", lambda size: asked.append(size) or len(asked) > 1)
     monkeypatch.setattr(memory, "_STRIDE", 0)
     text = f"[{','.join(item.replace('N', str(n)) for n in range(5000))}]".encode()
-    assert len(text) < peak(lenient.parse, text) < asked[0]
+    assert len(text) < peak(lenient.parse, text) < min(asked)
 
 
 def test_a_proxys_recording_is_not_held_beside_its_records(tmp_path):
