@@ -47,8 +47,12 @@ def not_the_models_reply(record: Record, step: Step) -> str | None:
     if step.source != "model":
         origin = "a cache" if step.source == "cache" else "a provider's error"
         return f"the reply came from {origin}, not from the model"
+    return shortfall(record, step, request_tokens(record.request(step.context)))
+
+
+def shortfall(record: Record, step: Step, size: int) -> str | None:
+    """A sign that the server cut a request of `size` tokens after it was sent."""
     reported = step.usage.prompt if step.usage and not step.usage.estimated else None
-    size = request_tokens(record.request(step.context))
     if reported and reported < size * (1 if record.simulated else LEAST_REPORTED_SHARE):
         return f"the server reported {reported:,} input tokens for a request of {size:,}"
     return None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from diagnose.diff import ContextDiff, Item, Row, context_diff
-from diagnose.handling import mishandled, tools_only
+from diagnose.handling import mishandled, remarks, shortfall, tools_only
 from labs.cli.masking import safe, safe_item
 from labs.cli.options import AsJson, File, Transcript, about, choosing, read
 from labs.cli.streams import emit
@@ -83,14 +83,17 @@ def _facts(record: Record, steps: Sequence[Step]) -> Iterator[Facts]:
         designed, sent, usage = step.designed, step.sent, step.usage
         same = step.context == designed
         diff = ContextDiff(step.number, ()) if same else context_diff(record, step)
+        size = messages.size(sent.messages) + tools.size(sent.tools) if sent else None
+        noted = [shortfall(record, step, size or 0), *remarks(record, step)]
         yield {
             "step": step.number,
             "designed_tokens": messages.size(designed.messages) + tools.size(designed.tools),
-            "sent_tokens": messages.size(sent.messages) + tools.size(sent.tools) if sent else None,
+            "sent_tokens": size,
             "reported_tokens": usage.prompt if usage and not usage.estimated else None,
             "differences": len(diff.differences) if sent else None,
             "summary": safe(record, diff.summary) if sent else "unknown",
             "mishandled": [safe(record, each) for each in mishandled(record, step)],
+            "remarks": [safe(record, each) for each in noted if each],
         }
 
 

@@ -74,18 +74,19 @@ def show_step(
 
 
 def _findings(facts: Facts) -> RenderableType:
-    if lines := [*_share("own", facts, "yellow"), *_share("injected", facts, "magenta")]:
-        return Group(*lines)
-    lapses = [text(lapse, "yellow") for lapse in facts["mishandled"]]
-    if facts["differences"]:
-        return Group(text(facts["summary"], "yellow"), *lapses)
-    return Group(*lapses) if lapses else text(facts["summary"], "dim")
+    shares = [*_share("own", facts, "yellow"), *_share("injected", facts, "magenta")]
+    found = shares or [text(each, "yellow") for each in _lapses(facts)]
+    return Group(*(found or [text(facts["summary"], "dim")]), *map(text, facts["remarks"]))
+
+
+def _lapses(facts: Facts) -> list[str]:
+    return [facts["summary"]] * bool(facts["differences"]) + list(facts["mishandled"])
 
 
 def _share(whose: str, facts: Facts, style: str) -> list[RenderableType]:
     if not (share := facts.get(whose)):
         return []
-    found = [share["summary"]] * bool(share["differences"]) + share["mishandled"]
+    found = _lapses(share)
     if faults := ", ".join(share.get("faults", ())):
         found = (
             [f"{found[0]}, by {faults}", *found[1:]] if share["differences"] else [faults, *found]

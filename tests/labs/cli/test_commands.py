@@ -134,6 +134,20 @@ def test_diff_reports_mishandled_results(faultlab):
     assert lapse in faultlab("diff", "c.json").words
 
 
+@pytest.mark.parametrize(
+    ("scenario", "fault", "sign"),
+    [
+        ("shopping", "server_truncation", "the server reported"),
+        ("helpdesk", "cache_false_hit", "served from a cache"),
+    ],
+)
+def test_diff_remarks_on_what_no_comparison_shows(faultlab, scenario, fault, sign):
+    faultlab("run", scenario, "-o", "sound.json")
+    faultlab("run", scenario, "--fault", fault, "-o", "broken.json")
+    assert sign not in faultlab("diff", "sound.json").words
+    assert sign in faultlab("diff", "broken.json").words
+
+
 def test_what_was_not_recorded_is_not_made_up(faultlab, record):
     step = faultlab("diff", record, "--json").json["steps"][0]
     assert step["sent_tokens"] is step["reported_tokens"] is step["differences"] is None
