@@ -12,9 +12,11 @@ from rich.text import Text
 
 from labs.cli.streams import printing
 from transcripts.shell import command_line
-from transcripts.text import printable
+from transcripts.text import count, printable
 
 LEVEL_STYLES = {"defect": "bold red", "suspect": "yellow", "note": "dim"}
+LONGEST = 50_000
+"""Characters of one text. Rich takes minutes to fold a few megabytes."""
 
 
 class _Console(Console):
@@ -41,7 +43,10 @@ def suggest(*words: object) -> None:
 
 
 def text(words: str, style: str = "") -> Text:
-    return Text.assemble((printable(words), style), overflow="fold")
+    shown = Text.assemble((printable(words[:LONGEST]), style), overflow="fold")
+    if more := words[LONGEST:]:
+        shown.append(f"\n[{count(len(more), 'more character')}: see --json]", "dim")
+    return shown
 
 
 def unbroken(words: str, style: str = "") -> Text:
@@ -56,7 +61,7 @@ def heading(title: str, *details: str) -> Text:
 def table(
     headers: Sequence[str], rows: Iterable[Sequence[RenderableType]], numbers: Sequence[str] = ()
 ) -> Table:
-    """The columns named in `numbers` align right. A long cell folds, so nothing is lost."""
+    """The columns named in `numbers` align right. A long cell folds."""
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for header in headers:
         numeric = header in numbers

@@ -6,7 +6,7 @@ import pytest
 from faults.registry import known_faults, known_guards
 from labs.cases.key import Key
 from transcripts import load
-from transcripts.messages import Message, ToolResult
+from transcripts.messages import Message, Text, ToolResult
 from transcripts.record import Context, Record, Step
 
 
@@ -205,6 +205,16 @@ def test_a_step_booked_at_no_tokens_is_said_to_be(faultlab):
     ran = faultlab("run", "shopping", "--fault", "zero_usage", "-o", "case.json")
     assert "zero_usage at step 1; showed at step" in ran.words
     assert "Step 1 was booked at no tokens." in faultlab("diagnose", "case.json").words
+
+
+def test_a_huge_text_is_cut_for_people_and_whole_in_json(faultlab):
+    messages = (Message(role="user", parts=(Text(text="z" * 50_007),)),)
+    step = Step(number=1, designed=Context(messages=((0, 0),)), sent=Context(messages=()))
+    Record(origin="test", messages=messages, steps=(step,)).save("run.json")
+    shown = faultlab("diff", "run.json", "--step", 1).words
+    assert (shown.count("z"), "7 more characters" in shown) == (50_000, True)
+    [row] = faultlab("diff", "run.json", "--step", 1, "--json").json["rows"]
+    assert len(row["designed"]["text"]) == 50_007
 
 
 def test_diff_names_a_changed_place_in_words_and_json_gives_its_path(faultlab):
