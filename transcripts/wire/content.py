@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from transcripts.calls import Reply
-from transcripts.lenient import NESTING, object_in
+from transcripts.lenient import object_in
 from transcripts.messages import Arguments, Author, Message, Other, Part, Role, Text, ToolSpec
 from transcripts.record import Usage
 from transcripts.text import as_text, excerpt
 
 Json = dict[str, Any]
 
-_DEEPEST_ARGUMENTS = NESTING - 10
+_DEEPEST_ARGUMENTS = 90
+"""On Windows, pydantic-core writes no value that is 99 deep."""
 _ROLES: dict[str, Role] = {
     "system": "system",
     "developer": "system",
@@ -80,7 +81,7 @@ def arguments(written: Any) -> Arguments:
 
 
 def storable(given: Arguments) -> Arguments:
-    """As text if they nest so deeply that the file around them could not be read again."""
+    """As text if they nest so deeply that the file around them could not be saved."""
     level: list[Any] = [given]
     for _ in range(_DEEPEST_ARGUMENTS):
         members = (each.values() if isinstance(each, dict) else each for each in level)

@@ -150,7 +150,7 @@ def test_a_call_of_an_unknown_shape_is_left_as_not_recorded(given):
     assert within_budget(run.record, tokens=10**6)
 
 
-@pytest.mark.parametrize("depth", [189, 190, 191, 199, 300, 5000])
+@pytest.mark.parametrize("depth", [89, 90, 91, 199, 300, 5000])
 def test_deep_nesting_costs_neither_the_call_nor_the_saved_record(tmp_path, depth):
     schema, written = {}, '{"a":' * depth + "1" + "}" * depth
     for _ in range(depth):
