@@ -1,6 +1,7 @@
 """faultlab's own files: JSON with a format number, written whole or not at all."""
 
 import os
+import re
 import uuid
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
@@ -43,8 +44,8 @@ class Stored(Frozen):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            kind = cls.__name__.lower()
-            raise InputError(f"{path}: not a valid {kind}: {first_problem(error)}") from None
+            kind = " ".join(re.findall("[A-Z][a-z]*", cls.__name__)).lower()
+            raise InputError(f"{path}: not a valid {kind} file: {first_problem(error)}") from None
 
     def as_bytes(self) -> bytes:
         return self.model_dump_json(exclude_none=True).encode() + b"\n"

@@ -47,5 +47,5 @@ class Budget:
     def __str__(self) -> str:
         about = "about " * self.estimated
         if self.prices:
-            return f"{about}${self.used:.4f} of ${self.limit:g}"
+            return f"{about}${self.used:.4f} of ${self.limit:.4f}"
         return f"{about}{self.used:,.0f} of {self.limit:,.0f} tokens"

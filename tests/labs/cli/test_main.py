@@ -61,7 +61,7 @@ def test_version(faultlab):
         ("diagnose case.key.json", "this is a key"),
         ("diagnose damaged.json", "damaged.json: the JSON is cut short"),
         ("ledger newer.json", "newer.json: format 2 is newer"),
-        ("ledger partial.json", "partial.json: not a valid record: steps"),
+        ("ledger partial.json", "partial.json: not a valid record file: steps"),
         ("diff case.json --step 0", "case.json: there is no step 0"),
         ("replay case.json --step 1", "called no tool"),
         ("replay case.json --step 5 --args {", "--args: not valid JSON"),
