@@ -80,6 +80,10 @@ def faults_of(scenario_name: str) -> tuple[type[Fault], ...]:
     return tuple(aims_of(scenario_name))
 
 
+def scenarios_broken_by(kind: type[Fault]) -> list[str]:
+    return [name for name in known_scenarios() if kind in faults_of(name)]
+
+
 def _reads(trial: Trial) -> list[str]:
     called = dict.fromkeys(exchange.asked.name for _, _, exchange in trial.record.exchanges())
     return [name for name in called if name not in trial.run.agent.tools.writes]

@@ -48,6 +48,17 @@ def test_list_explains_a_guard_and_what_it_repairs(faultlab, name):
     )
 
 
+def test_list_explains_a_scenario_by_its_tools_and_the_faults_that_break_it(faultlab):
+    mailer, shown = faultlab("list", "mailer", "--json").json, faultlab("list", "mailer").words
+    faults = faultlab("list", "--json").json["faults"]
+    breaking = {(each["layer"], each["name"]) for each in faults if "mailer" in each["scenarios"]}
+    assert {(at, name) for at, names in mailer["faults"].items() for name in names} == breaking
+    faultlab("run", "mailer", "-o", "c.json")
+    offered = [tool.name for tool in load("c.json").tools]
+    assert [tool["name"] for tool in mailer["tools"]] == offered
+    assert all(name in shown for name in (*offered, *(name for _, name in breaking)))
+
+
 def test_a_clean_run_passes_and_says_that_it_is_simulated(faultlab):
     assert faultlab("run", "mailer", "--json").json == {
         "passed": True,
