@@ -84,6 +84,8 @@ def command(
             raise InputError("--logs and --marks go together: a folder, and a CSV of file,result")
         if scenarios or faults or guards or models:
             raise InputError("--logs runs nothing, so it takes no scenario, fault, guard or model")
+        if base_url or budget:
+            note("--logs runs nothing, so --base-url and --budget have no effect")
         _evaluate_logs(logs, marks, output, as_json, html)
         return
     models = models or [SIM]
