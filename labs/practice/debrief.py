@@ -98,7 +98,7 @@ def _judgement(key: Key, verdict: Verdict, answers: tuple[Answer, ...]) -> str:
         return f"{said}, and that holds. {found}"
     judgement = f"{said}, and that does not hold. {found}"
     if key.layer in LAYERS and LAYERS.index(key.layer) < LAYERS.index(verdict.layer):
-        judgement += f" The cause lay earlier in the order: {NAMES[key.layer]} was not clear."
+        judgement += f" The cause lay earlier in the order, with {NAMES[key.layer]}."
     return judgement
 
 

@@ -30,7 +30,7 @@ class Dialog(ModalScreen[T | None]):
         with Vertical(classes="box") as box:
             box.border_title = plain(self.heading)
             yield from self.body()
-        yield Footer(show_command_palette=False, compact=True)
+        yield Footer(show_command_palette=False)
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:

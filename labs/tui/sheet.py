@@ -1,17 +1,24 @@
 """A scrolling page that is drawn afresh for the width it has."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.geometry import Region
 from textual.widgets import Static
 
 Drawing = Callable[[int], Content]
+LINES_REVEALED = 6
 
 
 class Sheet(VerticalScroll):
+    cursor = ""
+    """How the line starts that is kept in view, on a page that is drawn already wrapped."""
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("pagedown", "page_down", "more")]
+
     def __init__(self, drawing: Drawing | Content | None = None) -> None:
         super().__init__()
         self.drawing = drawing or Content()
@@ -27,11 +34,16 @@ class Sheet(VerticalScroll):
         if from_top:
             self.scroll_home(animate=False)
 
-    def reveal(self, start: str, lines: int = 5) -> None:
-        """Scroll to the first line that starts so, of a page that is already wrapped."""
+    def _reveal(self) -> None:
         page = str(self.page.content).split("\n")
-        row = next((at for at, line in enumerate(page) if line.startswith(start)), 0)
-        self.scroll_to_region(Region(0, row, 1, lines), animate=False)
+        row = next((at for at, line in enumerate(page) if line.startswith(self.cursor)), 0)
+        self.scroll_to_region(Region(0, row, 1, LINES_REVEALED), animate=False)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "page_down" or self.show_vertical_scrollbar
+
+    def watch_show_vertical_scrollbar(self) -> None:
+        self.refresh_bindings()
 
     def on_resize(self) -> None:
         if self.scrollable_content_region.width != self._drawn_at:
@@ -43,3 +55,5 @@ class Sheet(VerticalScroll):
             self.page.update(self.drawing)
         elif self._drawn_at:
             self.page.update(self.drawing(self._drawn_at))
+            if self.cursor:
+                self.call_after_refresh(self._reveal)

@@ -7,12 +7,14 @@ from textual.content import Content
 from diagnose.diff import ContextDiff, context_diff
 from diagnose.handling import mishandled, remarks
 from diagnose.manifest import manifest
+from labs.practice.limits import against_limits
 from labs.tui.case.tab import LayerTab
 from labs.tui.draw.chart import step_chart
 from labs.tui.draw.context import designed_and_sent
+from labs.tui.draw.handling import altered_calls
 from labs.tui.draw.layout import hang
 from labs.tui.draw.manifest import manifest_page
-from labs.tui.draw.text import ACCENT, GOOD, MUTED, plain, stack
+from labs.tui.draw.text import ACCENT, GOOD, MUTED, first_of, plain, size, stack
 from transcripts.ledger import ledger
 from transcripts.record import Record, Step
 from transcripts.text import count
@@ -46,7 +48,9 @@ class HarnessTab(LayerTab):
         heading = stack([chart, _token_counts(step, diff), *_findings(record, step, diff, width)])
         if self.as_manifest:
             return stack([heading, manifest_page(manifest(record, step), width)], gap=1)
-        return stack([heading, designed_and_sent(diff, self.unfolded, width)], gap=1)
+        calls = altered_calls(step, self.unfolded, width) if mishandled(record, step) else ()
+        request = designed_and_sent(diff, self.unfolded, width)
+        return stack([heading, *first_of(calls, size), request], gap=1)
 
 
 def _token_counts(step: Step, diff: ContextDiff) -> Content:
@@ -76,5 +80,6 @@ def _findings(record: Record, step: Step, diff: ContextDiff, width: int) -> list
         found.append(
             (same, f"{count(len(step.exchanges), 'call')} run as asked, shown as returned")
         )
-    found += [(Content("· "), remark) for remark in remarks(record, step)]
+    notes = [*remarks(record, step), *against_limits(record, step)]
+    found += [(Content("· "), note) for note in notes]
     return [hang(sign, plain(text), width) for sign, text in found]

@@ -5,6 +5,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input
 
+from labs.tui.case.field import Field
 from labs.tui.case.tab import LayerTab
 from labs.tui.draw.call import input_and_reply
 
@@ -13,7 +14,7 @@ class ModelTab(LayerTab):
     asks = "model"
 
     def controls(self) -> ComposeResult:
-        yield Input(placeholder="/ search this step's input", id="search", compact=True)
+        yield Field(placeholder="/ search this step's input", id="search", compact=True)
 
     @on(Input.Changed)
     def search(self) -> None:

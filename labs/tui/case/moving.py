@@ -3,7 +3,7 @@
 from functools import partial
 
 from textual import events, on
-from textual.widgets import Input, OptionList, TabbedContent
+from textual.widgets import OptionList, TabbedContent
 
 from labs.practice.outline import neighbour
 from labs.tui.case.view import CaseView
@@ -11,8 +11,6 @@ from labs.tui.dialog import Reader
 from labs.tui.draw.messages import transcript
 from labs.tui.requests import Course
 from transcripts.base import LAYERS, Layer
-
-LINES_READ_AT_ONCE = 200
 
 
 class Moving(CaseView):
@@ -49,9 +47,7 @@ class Moving(CaseView):
         self.action_back_to_run()
 
     def action_back(self) -> None:
-        if isinstance(self.focused, Input):
-            self.action_back_to_run()
-        elif lesson := self.walk.lesson:
+        if lesson := self.walk.lesson:
             self.app.post_message(Course(lesson.name))
         else:
             self.dismiss()
@@ -66,6 +62,6 @@ class Moving(CaseView):
             self.action_read()
 
     def action_read(self) -> None:
-        lines = self.investigation.lines[self.row : self.row + LINES_READ_AT_ONCE]
+        lines = self.investigation.lines[self.row :]
         drawing = partial(transcript, self.investigation.record, lines, results=True)
         self.app.push_screen(Reader(f"The run from step {self.line.step}", drawing, "large"))

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from labs.practice.outline import Line
+from labs.practice.investigation import Investigation
 from labs.tui.case.tab import LayerTab
 from labs.tui.draw.words import CURSOR, said_and_wanted
 
@@ -10,9 +10,9 @@ from labs.tui.draw.words import CURSOR, said_and_wanted
 class SpecTab(LayerTab):
     asks = "spec"
 
-    def show(self, line: Line) -> None:
-        super().show(line)
-        self.call_after_refresh(self.sheet.reveal, CURSOR)
+    def __init__(self, investigation: Investigation) -> None:
+        super().__init__(investigation)
+        self.sheet.cursor = CURSOR
 
     def page(self, width: int) -> Content:
         record, intent = self.investigation.record, self.investigation.intent

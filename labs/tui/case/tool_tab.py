@@ -3,10 +3,11 @@
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.content import Content
-from textual.widgets import Button, Input, Static
+from textual.widgets import Button, Static
 
 from labs.practice.investigation import Investigation
 from labs.practice.outline import Line
+from labs.tui.case.field import Field
 from labs.tui.case.tab import LayerTab
 from labs.tui.draw.layout import hang, rule
 from labs.tui.draw.messages import spoken
@@ -27,7 +28,7 @@ class ToolTab(LayerTab):
     def __init__(self, investigation: Investigation) -> None:
         super().__init__(investigation)
         self.call_name, self.problem = Static(id="call-name"), Problem()
-        self.editor = Input(id="arguments", compact=True, select_on_focus=False)
+        self.editor = Field(id="arguments", compact=True, select_on_focus=False)
 
     def controls(self) -> ComposeResult:
         with VerticalGroup(id="call"):

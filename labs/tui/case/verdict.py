@@ -49,7 +49,7 @@ class VerdictDialog(Dialog[Verdict]):
         with Horizontal(classes="field"):
             yield Label("Step")
             yield Input(str(self.step or ""), id="step", type="integer", max_length=7, compact=True)
-            yield Static(Content.styled(" where it went wrong", MUTED))
+            yield Static(Content.styled(" where it first went wrong", MUTED))
         with Horizontal(classes="field"):
             yield Label("Reason")
             yield Input(walk.reason, "optional", id="reason", max_length=2000, compact=True)

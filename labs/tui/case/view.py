@@ -22,6 +22,8 @@ from transcripts.base import LAYERS, Layer
 from transcripts.errors import InputError
 from transcripts.text import printable
 
+MOVES_BY = {"tool": "call", "harness": "step", "spec": "turn", "model": "step"}
+
 
 class CaseView(Screen[bool]):
     """Closes with `True` when a case of a set has been answered."""
@@ -47,7 +49,6 @@ class CaseView(Screen[bool]):
 
     def on_mount(self) -> None:
         self.query_one("ContentTabs").can_focus = False
-        self.tabs.border_title = with_keys("`pgdn` scrolls · `z` zooms")
         self.show()
 
     @property
@@ -83,6 +84,8 @@ class CaseView(Screen[bool]):
             tab.label = Content(f"{number} {layer.title()}{' ✓' if layer in walk.cleared else ''}")
             tab.set_class(bool(walk.first_open_before(layer)), "locked")
         self.tabs.active = walk.layer
+        keys = f"`←` `→` by {MOVES_BY[walk.layer]} · `pgdn` scrolls · `z` zooms"
+        self.tabs.border_title = with_keys(keys)
         self.tabs.border_subtitle = self._pin_note()
         in_view = (walk.layer, self.row, walk.replays.get(self.line.place), walk.vouched)
         if in_view != self._in_view:

@@ -5,10 +5,10 @@ import re
 from textual.content import Content
 
 from diagnose.diff import Item, items
-from labs.tui.draw.context import MOST_ROWS, whole
+from labs.tui.draw.context import whole
 from labs.tui.draw.layout import TWO_COLUMNS, beside, room_beside
 from labs.tui.draw.messages import body
-from labs.tui.draw.text import ACCENT, FOUND, LONGEST, MUTED, plain, stack
+from labs.tui.draw.text import ACCENT, FOUND, LONGEST, MUTED, last_of, plain, stack
 from transcripts.record import Record, Step
 from transcripts.text import count
 
@@ -20,9 +20,9 @@ def input_and_reply(record: Record, step: Step, query: str, width: int) -> Conte
     pattern = re.compile(re.escape(query), re.IGNORECASE)
     hits = [item for item in sent if pattern.search(item.content.text)]
     room = room_beside(width, SHARE)
-    drawn = [whole(item, _marked(item, pattern), room) for item in hits[-MOST_ROWS:]]
-    if len(hits) > MOST_ROWS:
-        drawn.insert(0, Content.styled(f"⋯ {len(hits) - MOST_ROWS:,} earlier; search them", MUTED))
+    drawn = last_of(hits, lambda item: whole(item, _marked(item, pattern), room))
+    if earlier := len(hits) - len(drawn):
+        drawn.insert(0, Content.styled(f"⋯ {earlier:,} earlier; search them", MUTED))
     if query:
         tally = f"“{query}” is in {len(hits) or 'none'} of the {count(len(sent), 'item')} sent."
         drawn.insert(0, plain(tally, f"bold {ACCENT}"))

@@ -1,7 +1,7 @@
 """The Harness tab's page: designed beside sent, with unchanged stretches folded."""
 
 from collections.abc import Sequence
-from itertools import groupby, takewhile
+from itertools import chain, groupby, takewhile
 from operator import eq
 
 from textual.content import Content
@@ -9,69 +9,95 @@ from textual.content import Content
 from diagnose.diff import ContextDiff, Item, Row
 from labs.tui.draw.layout import TWO_COLUMNS, beside, hang, room_beside, rule
 from labs.tui.draw.messages import body
-from labs.tui.draw.text import BAD, GOOD, MUTED, mark_changes, plain, stack
+from labs.tui.draw.text import (
+    BAD,
+    GOOD,
+    MUTED,
+    first_of,
+    last_of,
+    mark_changes,
+    more,
+    plain,
+    size,
+    stack,
+)
 from transcripts.text import count, excerpt
 
-MOST_ROWS = 100
 NEWEST_IN_VIEW = 3
 AROUND = 50
 """Characters kept on either side of a change, while the page is folded."""
 
 _SIGNS = {"same": (" ", MUTED), "dropped": ("−", BAD), "added": ("+", GOOD)}
 
+Sides = tuple[Content | None, Content | None]
+
 
 def designed_and_sent(diff: ContextDiff, unfolded: bool, width: int) -> Content:
-    room, pairs, column = room_beside(width), [], []
-    for same, group in groupby(diff.rows, key=lambda row: row.status == "same"):
-        rows = list(group)
-        if same:
-            unchanged = _unchanged(rows, unfolded, rows[-1] is diff.rows[-1], room)
-            pairs.append((unchanged, unchanged))
-            column.append(unchanged)
-            continue
-        sides = [_sides(row, unfolded, room) for row in rows[:MOST_ROWS]]
-        if len(rows) > MOST_ROWS:
-            sides.append((_fold(rows[MOST_ROWS:], "more differ"), None))
-        designed, sent = (stack(side) for side in zip(*sides, strict=True))
-        pairs.append((designed or _gap("not designed"), sent or _gap("not sent")))
-        column += [side for pair in sides for side in pair if side]
-    if width >= TWO_COLUMNS:
-        return beside(("Designed", "Sent"), pairs, width)
-    return stack([rule("− designed only   + sent only", width), *column])
+    room = room_beside(width)
+    groups = [list(rows) for _, rows in groupby(diff.rows, key=lambda row: row.status == "same")]
+    stretches = first_of(
+        (_stretch(rows, unfolded, rows is groups[-1], room) for rows in groups),
+        lambda stretch: sum(map(_size_of_both, stretch)),
+    )
+    rest = more(sum(map(len, groups[len(stretches) :])))
+    if width < TWO_COLUMNS:
+        column = [
+            side
+            for designed, sent in chain(*stretches)
+            for side in (designed, None if sent is designed else sent)
+        ]
+        return stack([rule("− designed only   + sent only", width), *column, rest])
+    sides = [map(stack, zip(*stretch, strict=True)) for stretch in stretches]
+    pairs = [(one or _gap("not designed"), other or _gap("not sent")) for one, other in sides]
+    return stack([beside(("Designed", "Sent"), pairs, width), rest])
+
+
+def _stretch(rows: Sequence[Row], unfolded: bool, newest: bool, width: int) -> list[Sides]:
+    """Rows that are all unchanged, or that all differ."""
+    if rows[0].status == "same":
+        unchanged = _unchanged(rows, unfolded, newest, width)
+        return [(unchanged, unchanged)]
+    sides = first_of((_sides(row, unfolded, width) for row in rows), _size_of_both)
+    rest = rows[len(sides) :]
+    return [*sides, (_fold(rest, "more differ"), None)] if rest else sides
+
+
+def _size_of_both(sides: Sides) -> int:
+    return max(size(side) for side in sides if side is not None)
 
 
 def _unchanged(rows: Sequence[Row], unfolded: bool, newest: bool, width: int) -> Content:
     """Folded, a stretch is one line, but the end of the request stays in view."""
-    in_view = MOST_ROWS if unfolded else NEWEST_IN_VIEW if newest else 0
-    cut = max(len(rows) - in_view, 0)
-    shown = [
-        whole(row.item, body(row.item.content), width) if unfolded else _one_line(row.item, width)
-        for row in rows[cut:]
-    ]
+    if unfolded:
+        shown = last_of(rows, lambda row: whole(row.item, body(row.item.content), width))
+    else:
+        shown = [_one_line(row.item, width) for row in rows[-NEWEST_IN_VIEW:] if newest]
+    cut = len(rows) - len(shown)
     return stack([_fold(rows[:cut], "unchanged") if cut else None, *shown])
 
 
 def _fold(rows: Sequence[Row], what: str) -> Content:
-    size = count(sum(row.item.tokens for row in rows), "token")
-    return Content.styled(f"  ⋯ {len(rows):,} {what}, {size}", MUTED)
+    tokens = count(sum(row.item.tokens for row in rows), "token")
+    return Content.styled(f"  ⋯ {len(rows):,} {what}, {tokens}", MUTED)
 
 
 def _gap(why: str) -> Content:
     return Content.styled(f"  ({why})", MUTED)
 
 
-def _sides(row: Row, unfolded: bool, width: int) -> tuple[Content | None, Content | None]:
+def _sides(row: Row, unfolded: bool, width: int) -> Sides:
     if row.designed and row.sent:
-        old, new = mark_changes(body(row.designed.content), body(row.sent.content))
-        if not unfolded:
-            old, new = _near_the_change(old, new)
+        old, new = compared(body(row.designed.content), body(row.sent.content), unfolded)
         return whole(row.designed, old, width, "dropped"), whole(row.sent, new, width, "added")
     drawn = whole(row.item, body(row.item.content), width, row.status)
     return (drawn, None) if row.designed else (None, drawn)
 
 
-def _near_the_change(old: Content, new: Content) -> tuple[Content, Content]:
-    """Without most of the words that both texts begin and end with."""
+def compared(old: Content, new: Content, unfolded: bool) -> tuple[Content, Content]:
+    """Changes marked and, while folded, without most of what both texts begin and end with."""
+    old, new = mark_changes(old, new)
+    if unfolded:
+        return old, new
     start = _alike(old.plain, new.plain)
     end = _alike(old.plain[start:][::-1], new.plain[start:][::-1])
 
@@ -97,5 +123,5 @@ def _one_line(item: Item, width: int) -> Content:
 def whole(item: Item, text: Content, width: int, status: str = "same") -> Content:
     sign, style = _SIGNS[status]
     heading = plain(f"{sign} {item.id} {item.role}", f"bold {style}")
-    size = Content.styled(f"  {count(item.tokens, 'token')}", MUTED)
-    return stack([heading + size, hang(Content("  "), text, width)])
+    tokens = Content.styled(f"  {count(item.tokens, 'token')}", MUTED)
+    return stack([heading + tokens, hang(Content("  "), text, width)])

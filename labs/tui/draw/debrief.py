@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
-from diagnose.compare import parting
 from diagnose.questions import Answer
 from labs.classroom.grader import Mark
 from labs.practice.debrief import Debrief
 from labs.practice.outline import outline
 from labs.practice.scoring import share
 from labs.tui.draw.layout import beside, columns, halves, hang, room_beside, rule
-from labs.tui.draw.messages import transcript
+from labs.tui.draw.messages import spoken, transcript
 from labs.tui.draw.text import ACCENT, BAD, GOOD, MUTED, plain, stack, with_keys
 from transcripts.record import Record
 
@@ -91,9 +90,13 @@ def _answer(answer: Answer, width: int) -> Content:
 
 
 def both_runs(record: Record, other: Record, title: str, width: int) -> Content:
-    """From the step at which they part or, if they never do, their ends."""
-    first = parted.step if (parted := parting(other, record)) else len(record.steps) - 2
-    first = min(first, len(record.steps), len(other.steps))
+    """From the step at which they read differently or, if they never do, their ends."""
+    parted = (
+        min(ours.step, theirs.step)
+        for ours, theirs in zip(outline(record), outline(other), strict=False)
+        if spoken(record, ours, width).plain != spoken(other, theirs, width).plain
+    )
+    first = next(parted, min(len(record.steps), len(other.steps)) - 2)
     runs = [
         transcript(run, [line for line in outline(run) if line.step >= first], room_beside(width))
         for run in (record, other)

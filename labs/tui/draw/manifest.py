@@ -6,9 +6,8 @@ from datetime import timedelta
 from textual.content import Content
 
 from diagnose.manifest import Piece
-from labs.tui.draw.context import MOST_ROWS
 from labs.tui.draw.layout import rule
-from labs.tui.draw.text import MUTED, TOOL, plain, stack
+from labs.tui.draw.text import MOST_ROWS, MUTED, TOOL, plain, stack
 from transcripts.text import count, excerpt
 
 ONE_LINE = 84
@@ -22,11 +21,14 @@ def manifest_page(pieces: Sequence[Piece], width: int) -> Content:
     if not pieces:
         return Content.styled("The request was not recorded.", MUTED)
     cached = sum(piece.item.tokens for piece in pieces if piece.cached)
-    title = f"▌cached prefix: {count(cached, 'token')}" if cached else "Nothing read from the cache"
+    title = f"▌cached prefix: {count(cached, 'token')}" if cached else "No cached prefix"
     room = 20 if width >= ONE_LINE else max(width - FACTS, 8)
     names = max(min(len(piece.item.id), room) for piece in pieces)
     header = _columns("", "from", "trust", "age", "size", names)
     lines = [Content.styled(" " + header + ("  why" if width >= ONE_LINE else ""), MUTED)]
+    if earlier := len(pieces[:-MOST_ROWS]):
+        lines.append(Content.styled(f" ⋯ {earlier:,} earlier", MUTED))
+    explained = set()
     for piece in pieces[-MOST_ROWS:]:
         bar = Content.styled("▌" if piece.cached else " ", TOOL)
         facts = piece.source or "?", piece.trust or "?", _age(piece.age), f"{piece.item.tokens:,}"
@@ -34,7 +36,10 @@ def manifest_page(pieces: Sequence[Piece], width: int) -> Content:
         why = piece.reason or "reason not recorded"
         if width >= ONE_LINE:
             lines.append(line + plain("  " + excerpt(why, width - line.cell_length - 2), MUTED))
+        elif (piece.source, why) in explained:
+            lines.append(line)
         else:
+            explained.add((piece.source, why))
             lines += [line, bar + plain("  " + excerpt(why, width - 3), MUTED)]
     return stack([rule(title, width), *lines])
 

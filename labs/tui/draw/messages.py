@@ -7,7 +7,7 @@ from textual.content import Content
 from labs.practice.outline import Line, gist
 from labs.tui.draw.data import data
 from labs.tui.draw.layout import hang
-from labs.tui.draw.text import ACCENT, BAD, MUTED, STRONG, TOOL, plain, stack
+from labs.tui.draw.text import ACCENT, BAD, MUTED, STRONG, TOOL, listed, plain, stack
 from transcripts.messages import Message, Part, ToolSpec
 from transcripts.record import Exchange, Record
 from transcripts.text import as_text, excerpt
@@ -23,7 +23,7 @@ SPEAKERS = {
 def body(item: Message | ToolSpec) -> Content:
     if isinstance(item, ToolSpec):
         return plain(item.text)
-    return stack(map(_part, item.parts))
+    return listed(map(_part, item.parts), len(item.parts))
 
 
 def _part(part: Part) -> Content:
@@ -69,9 +69,9 @@ def spoken(record: Record, line: Line, width: int, results: bool = False) -> Con
 
 
 def transcript(record: Record, lines: Sequence[Line], width: int, results: bool = False) -> Content:
-    drawn = []
-    for before, line in zip([None, *lines], lines, strict=False):
+    def numbered(before: Line | None, line: Line) -> Content:
         number = "" if before and before.step == line.step else line.step
         label = Content.styled(f"{number:>2} ", MUTED)
-        drawn.append(hang(label, spoken(record, line, width - label.cell_length, results), width))
-    return stack(drawn)
+        return hang(label, spoken(record, line, width - label.cell_length, results), width)
+
+    return listed(map(numbered, [None, *lines], lines), len(lines))

@@ -1,12 +1,16 @@
 """The styles of the lab, and the one door through which outside text reaches the screen."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
+from itertools import islice
+from typing import TypeVar
 
 from textual.content import Content
 
 from transcripts.text import printable
+
+T = TypeVar("T")
 
 MUTED = "$foreground 62%"
 FAINT = "$foreground 30%"
@@ -22,15 +26,20 @@ FOUND = "bold underline $text-accent on $accent 20%"
 
 LONGEST = 20_000
 """Characters shown of any one text. The Model tab's search still covers the rest."""
+MOST_ROWS = 200
+MOST_DRAWN = 100_000
+"""Characters after which a list stops, since its rows may each be a long text or a list."""
+LINE = 40
+"""What a line break counts for among those characters."""
 MOST_WORDS_COMPARED = 3_000
 
 
-def plain(text: str, style: str = "") -> Content:
+def plain(text: str, style: str = "", longest: int = LONGEST) -> Content:
     """Text as text: brackets mean nothing, and control characters become visible."""
-    shown = printable(text[:LONGEST]).expandtabs(4)
+    shown = printable(text[:longest]).expandtabs(4)
     content = Content.styled(shown, style) if style else Content(shown)
-    if len(text) > LONGEST:
-        content += Content.styled(f"\n… and {len(text) - LONGEST:,} more characters", MUTED)
+    if len(text) > longest:
+        content += Content.styled(f"\n… and {len(text) - longest:,} more characters", MUTED)
     return content
 
 
@@ -42,6 +51,34 @@ def with_keys(text: str) -> Content:
 
 def stack(parts: Iterable[Content | None], gap: int = 0) -> Content:
     return Content("\n" * (gap + 1)).join([part for part in parts if part is not None])
+
+
+def size(content: Content) -> int:
+    return len(content) + LINE * content.plain.count("\n")
+
+
+def first_of(rows: Iterable[T], size_of: Callable[[T], int]) -> list[T]:
+    """As many as a list shows. The rest are never drawn, if the rows come lazily."""
+    kept, spent = [], 0
+    for row in islice(rows, MOST_ROWS):
+        kept.append(row)
+        if (spent := spent + size_of(row)) > MOST_DRAWN:
+            break
+    return kept
+
+
+def last_of(items: Sequence[T], draw: Callable[[T], Content]) -> list[Content]:
+    return first_of(map(draw, reversed(items)), size)[::-1]
+
+
+def more(left_out: int) -> Content | None:
+    return Content.styled(f"… and {left_out:,} more", MUTED) if left_out > 0 else None
+
+
+def listed(rows: Iterable[Content], total: int) -> Content:
+    """The first rows, and a count of the rest."""
+    shown = first_of(rows, size)
+    return stack([*shown, more(total - len(shown))])
 
 
 def mark_changes(before: Content, after: Content) -> tuple[Content, Content]:

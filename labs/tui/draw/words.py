@@ -6,13 +6,15 @@ from textual.content import Content
 
 from labs.practice.outline import Line
 from labs.tui.draw.layout import TWO_COLUMNS, beside, hang, rule, wrapped
-from labs.tui.draw.text import KEY, MUTED, TOOL, plain, stack
+from labs.tui.draw.text import KEY, LONGEST, MUTED, TOOL, plain, stack
 from transcripts.case import Want
 
 CURSOR = "▶ "
 SHARE = 0.58
 AROUND = 20
 """Turns shown on either side of the current one."""
+LONGEST_OTHER = 2_000
+"""Characters shown of each of those."""
 
 
 def said_and_wanted(
@@ -28,10 +30,16 @@ def said_and_wanted(
         for line in turns
         if abs(line.turn - current) <= AROUND
     ]
-    standing = stack([rule("The system text", width), plain(system or "Not recorded.", MUTED)])
+    overall = [want for want in intent if tied and not want.turn]
+    sections = [
+        stack([rule("Wanted of the whole run", width), _wanted(overall)]) if overall else None,
+        stack([rule("The system text", width), plain(system or "Not recorded.", MUTED)]),
+    ]
+    standing = stack(sections, gap=1)
     if width >= TWO_COLUMNS:
         pairs = [(said + Content("\n"), Content("\n") + _wanted(wants)) for said, wants in rows]
-        return stack([beside(("What was said", "What was wanted"), pairs, width, SHARE), standing])
+        turns_beside = beside(("What was said", "What was wanted"), pairs, width, SHARE)
+        return stack([turns_beside, standing], gap=1)
     label = Content.styled("wanted ", f"bold {TOOL}")
     blocks = [
         stack([said, hang(label, _wanted(wants), width) if wants else None]) for said, wants in rows
@@ -41,7 +49,8 @@ def said_and_wanted(
 
 def _said(line: Line, current: bool) -> Content:
     heading = f"{CURSOR if current else ''}turn {line.turn}, first sent at step {line.step}"
-    return stack([Content.styled(heading, KEY if current else MUTED), plain(line.text)])
+    words = plain(line.text, longest=LONGEST if current else LONGEST_OTHER)
+    return stack([Content.styled(heading, KEY if current else MUTED), words])
 
 
 def _wanted(wants: Sequence[Want]) -> Content:

@@ -142,7 +142,7 @@ async def test_the_theme_is_remembered_and_help_fits_a_small_screen(path):
     async with lab(path) as learner:
         await learner.press("t", "question_mark")
         assert "Move through the run" in learner.sees
-        assert "Leave a field, or the case" in learner.sees
+        assert "Leave the case" in learner.sees
         assert "A log's findings" not in learner.sees
     async with lab() as learner:
         assert not learner.app.current_theme.dark
@@ -157,3 +157,24 @@ async def test_keys_typed_ahead_act_in_their_order(tmp_path):
         await learner.press("down")
         calls = [line.place for line in learner.case_screen.investigation.lines if line.exchange]
         assert list(learner.walk.replays) == calls[:3]
+
+
+@piloted
+async def test_the_spec_tab_first_opens_with_the_current_turn_in_view(tmp_path):
+    async with lab(
+        saved_case(tmp_path, "flights", "ignored_constraint", seed=6), "free"
+    ) as learner:
+        await learner.press("end", "3")
+        await learner.settle()
+        turn = [line for line in learner.case_screen.investigation.lines if line.kind == "user"][-1]
+        assert turn.text[:40] in learner.sees.partition(f"▶ turn {turn.turn}")[2]
+
+
+@piloted
+async def test_the_footer_names_the_way_out_of_a_field_and_down_a_long_page(tmp_path):
+    async with lab(saved_case(tmp_path, "flights", "stale_result")) as learner:
+        await learner.press("right", "e")
+        assert "esc leave this field" in learner.lines[-1]
+        await learner.press("escape", "question_mark")
+        await learner.settle()
+        assert "pgdn more" in learner.lines[-1]

@@ -21,3 +21,31 @@ async def test_a_cache_hit_is_not_said_to_have_been_sent(tmp_path):
         assert "served from a cache" in learner.sees
         assert "p pins what the harness did at step" in learner.sees
         assert "sent as designed" not in learner.sees
+
+
+@piloted
+async def test_a_cut_result_is_shown_at_the_step_that_cut_it(tmp_path):
+    async with lab(saved_case(tmp_path, "papers", "output_cap", seed=2), "free") as learner:
+        await learner.press("2")
+        tab, case = learner.case_screen.harness, learner.case_screen.investigation.case
+        step, number, cut = next(
+            each for each in case.exchanges() if each[2].shown != each[2].returned
+        )
+        await learner.burst(*["right"] * (step.number - 1))
+        page = "".join(str(tab.sheet.page.content).split())
+        returned, _, shown = page.partition(f"Returned,call{step.number}.{number}")[2].partition(
+            "Shown"
+        )
+        assert returned.endswith("".join(cut.returned.text[len(cut.shown.text) :].split()))
+        assert "".join(cut.shown.text[-30:].split()) in shown
+
+
+@piloted
+async def test_a_cost_limit_is_stated_beside_what_was_spent_and_among_the_wants(tmp_path):
+    async with lab(saved_case(tmp_path, "shopping", "cache_break", seed=3), "free") as learner:
+        case = learner.case_screen.investigation.case
+        limit, spent = case.conditions.cost_limit, sum(step.cost for step in case.steps)
+        await learner.press("end", "2")
+        assert f"${spent:.4f} spent so far; the limit is ${limit:.4f}" in learner.sees
+        await learner.press("3", "pagedown")
+        assert f"At most ${limit:.4f} spent on tokens." in learner.sees
