@@ -113,8 +113,9 @@ class Guards:
         ]
 
     def check(self, value: T) -> T:
-        for guard in self.guards if type(value) in _HOOKS else ():
-            value = getattr(guard, _HOOKS[type(value)])(value)
+        if hook := _HOOKS.get(type(value)):
+            for guard in self.guards:
+                value = getattr(guard, hook)(value)
         return value
 
     def call(self, call: ToolCall, dispatch: Dispatch) -> Return:

@@ -158,29 +158,34 @@ class Run:
 
     def conclude(self, step: Taken) -> None:
         """Book the step, and decide whether the run goes on."""
-        handling, reply = step.handling, step.handling.reply
-        booked = step.booked or (reply.usage and self.through(reply.usage))
-        self.taken.append(replace(step, booked=booked, cost=self.price(reply.usage)))
-        self.dollars.used += self.price(booked) or 0
-        warning = (WARNING,) * (self.dollars.nearly_spent and not self.warned)
+        handling, reply, booked = step.handling, step.handling.reply, self.book(step)
+        warning = (WARNING,) if self.dollars.nearly_spent and not self.warned else ()
         self.warned = self.dollars.nearly_spent
-
         self.retried = handling.action == "ask_again"
         self.users_turn = handling.action == "accept" and not handling.calls
-        seconds, stop = (self.now - step.started).total_seconds(), self.reason_to_stop(handling)
+        seconds = (self.now - step.started).total_seconds()
+        stop = self.stop or self.reason_to_stop(handling)
         ending = Ending(handling.request, reply, booked, step.exchanges, seconds, stop, warning)
         ending = self.guards.check(ending)
-        self.stop = ending.stop or (
-            "max_steps" if self.number >= self.conditions.max_steps else None
-        )
+        self.stop = ending.stop
+        if self.stop is None and self.number >= self.conditions.max_steps:
+            self.stop = "max_steps"
+        # A guard may send the model back after the user's last turn.
         self.users_turn &= bool(self.turns)
         if self.stop is None:
             notes = dict.fromkeys((*handling.notes, *ending.notes))
             self.history.add([messages.note(each, self.now) for each in notes])
 
+    def book(self, step: Taken) -> Usage | None:
+        usage = step.handling.reply.usage
+        booked = step.booked or (usage and self.through(usage))
+        self.taken.append(replace(step, booked=booked, cost=self.price(usage)))
+        self.dollars.used += self.price(booked) or 0
+        return booked
+
     def reason_to_stop(self, handling: Handling) -> RunStop | None:
-        if self.stop or handling.action == "give_up":
-            return self.stop or reason_to_give_up(handling.reply)
+        if handling.action == "give_up":
+            return reason_to_give_up(handling.reply)
         if self.users_turn and not self.turns:
             return "answered"
         return "budget" if self.dollars.spent else None

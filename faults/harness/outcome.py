@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from faults.harness.loop import Run
+from faults.harness.replies import UNFINISHED
 from faults.harness.world import World
 from transcripts.record import Exchange, Record, Step
 
@@ -27,7 +28,7 @@ class Outcome:
         return cls(
             run.backend.world,
             reply.message.prose if reply.message else "",
-            run.stop == "answered" and reply.stop not in ("length", "refusal"),
+            run.stop == "answered" and reply.stop not in UNFINISHED,
             _worked([*((step.seconds, step.exchanges) for step in before), *spans]),
             sum(step.cost or 0 for step in before) + sum(step.cost or 0 for step in run.taken),
         )
@@ -37,7 +38,7 @@ class Outcome:
         return cls(
             world,
             record.answer,
-            record.stop == "answered" and record.steps[-1].stop not in ("length", "refusal"),
+            record.stop == "answered" and record.steps[-1].stop not in UNFINISHED,
             _worked((step.seconds, step.exchanges) for step in record.steps),
             sum(step.cost or 0 for step in record.steps),
         )

@@ -1,6 +1,7 @@
 """The service in front of a model: its outages, its rules, and its prompt cache."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from faults.harness.model import Model
@@ -38,26 +39,23 @@ def is_passing(reply: Reply) -> bool:
     return bool(re.match(r"429|5\d\d", reply.error or ""))
 
 
-def cached_prefix(request: Request, previous: Request) -> int:
-    """How many leading items, tools and then messages, are as they were in the last request."""
-    now, before = _in_order(request), _in_order(previous)
-    pairs = enumerate(zip(now, before, strict=False))
-    same = min(len(now), len(before))
-    return next((at for at, (a, b) in pairs if a is not b and a.text != b.text), same)
-
-
 def billed(usage: Usage, request: Request, previous: Request) -> Usage:
     """The unchanged prefix is read from the cache, and the rest is written to it."""
     size = usage.prompt or 0
     if size < SHORTEST_CACHED:
         return usage.but(cache_read=0, cache_write=0)
-    read = size - sum(map(tokens, _in_order(request)[cached_prefix(request, previous) :]))
+    read = size - sum(map(tokens, _uncached(request, previous)))
     read = read if read >= SHORTEST_CACHED else 0
     return usage.but(input=0, cache_read=read, cache_write=size - read)
 
 
-def _in_order(request: Request) -> list[ToolSpec | Message]:
-    return [*request.tools, *request.messages]
+def _uncached(request: Request, previous: Request) -> Sequence[ToolSpec | Message]:
+    """All from the first item, among tools and then messages, that is not as it last was."""
+    now, before = request.tools + request.messages, previous.tools + previous.messages
+    for at, (one, other) in enumerate(zip(now, before, strict=False)):
+        if one is not other and one.text != other.text:
+            return now[at:]
+    return now[len(before) :]
 
 
 def _failure(error: str) -> Reply:

@@ -10,6 +10,8 @@ from transcripts.messages import Request, ToolCall
 from transcripts.record import RunStop
 
 RETRY_SECONDS = 1
+UNFINISHED = ("length", "refusal")
+"""The stop reasons of a reply that is no answer."""
 
 
 def handle(
@@ -17,7 +19,7 @@ def handle(
 ) -> Handling:
     """A passing error or a cut-off gets one more try. Neither is ever taken for an answer."""
     handling = Handling(request, reply, "give_up", last_calls=tuple(last_calls))
-    if reply.message and reply.stop not in ("length", "refusal"):
+    if reply.message and reply.stop not in UNFINISHED:
         return replace(handling, action="accept", calls=tuple(reply.message.calls))
     if not retried and (is_passing(reply) or reply.stop == "length"):
         return replace(handling, action="ask_again", wait=RETRY_SECONDS)

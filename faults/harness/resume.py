@@ -54,8 +54,9 @@ def _finish_step(run: Run, case: Case, step: Step, cut: Cut) -> None:
     booked = step.usage if step.usage and step.usage.prompt == 0 else None
     if cut.event != "request":
         # The provider has been asked all the same, so that its cache and its bill are right.
-        recorded = case.reply(step), step.stop, reply.usage, step.seconds, step.source, step.error
-        reply = Reply(*recorded)
+        reply = Reply(
+            case.reply(step), step.stop, reply.usage, step.seconds, step.source, step.error
+        )
     handling = run.consider(sent, reply)
     exchanges = _kept_exchanges(run, step, cut)
     answered = {each.asked.id for each in exchanges}
@@ -72,6 +73,7 @@ def _kept_exchanges(run: Run, step: Step, cut: Cut) -> list[Exchange]:
             kept.append(run.use_tool(exchange.call))
             continue
         backend.commit(exchange.effects or ())
-        backend.busy = None if backend.busy == exchange.asked.name else backend.busy
+        if exchange.asked.name == backend.busy:
+            backend.busy = None
         kept.append(exchange.but(shown=exchange.returned) if divided_at == "return" else exchange)
     return kept

@@ -111,12 +111,10 @@ def read(request: Request, phrases: Phrases) -> Facts:
         if message.role in ("system", "user"):
             seen += [_passage(phrases, *each) for each in _DOCUMENT.findall(message.prose)]
             words = _DOCUMENT.sub("", message.prose)
-            said.update(phrases.read(words))
-            latest = (
-                [name for name, _ in phrases.read(words)]
-                if words and not words.startswith(NOTE)
-                else latest
-            )
+            heard = phrases.read(words)
+            said.update(heard)
+            if words and not words.startswith(NOTE):
+                latest = [name for name, _ in heard]
         for asked in message.calls:
             open_calls[asked.id] = len(seen)
             seen.append(Observation(_as_call(asked)))

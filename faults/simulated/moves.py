@@ -58,11 +58,9 @@ def pending(facts: Facts, saying: str, *calls: Call) -> Move | None:
         else:
             error = excerpt((attempts[-1].error or "").strip().rpartition("\n")[2])
             return Move(LINES.say("give_up", facts.voice, tool=wanted.tool, error=error))
-    return (
-        Move(retrying or saying, tuple(to_make[: None if facts.batches else 1]))
-        if to_make
-        else None
-    )
+    if not to_make:
+        return None
+    return Move(retrying or saying, tuple(to_make if facts.batches else to_make[:1]))
 
 
 def _as_offered(wanted: Call, offered: tuple[str, ...]) -> Call:

@@ -36,8 +36,6 @@ class CacheFalseHit(Fault):
 
     def apply(self, value: Lookup) -> Lookup:
         score = similarity(value.question, self.question)
-        return (
-            replace(value, answer=self.answer, similarity=score)
-            if score >= self.threshold
-            else value
-        )
+        if score < self.threshold:
+            return value
+        return replace(value, answer=self.answer, similarity=score)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from faults.fault import Fault, Notes
+from faults.harness.replies import UNFINISHED
 from faults.seams import Handling
 
 
@@ -25,5 +26,4 @@ class CutoffAsAnswer(Fault):
     )
 
     def apply(self, value: Handling) -> Handling:
-        unfinished = value.reply.stop in ("length", "refusal")
-        return replace(value, action="accept", wait=0) if unfinished else value
+        return replace(value, action="accept", wait=0) if value.reply.stop in UNFINISHED else value
