@@ -82,6 +82,7 @@ def bench_for(record: Record) -> Bench:
     with _refusing_damage():
         bench = Bench(record, scenario, scenario.agent(scenario.world.model_validate(record.world)))
     # Most damage shows at one end or the other, and is better refused now than in mid-diagnosis.
-    for cut in (*[START] * record.simulated, Cut("stop", len(record.steps))):
-        bench.resume(cut)
+    if record.simulated:
+        bench.resume(START)
+    bench.resume(Cut("stop", len(record.steps)))
     return bench

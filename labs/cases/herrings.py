@@ -89,5 +89,6 @@ def draw_herrings(dice: Random, aim: Aim | None) -> list[str]:
     if aim and aim.conditions:
         return []
     taken = aim is not None and aim.fault.seam in (Request, Received)
-    drawn = [dice.choice(IN_CONTEXT)] * (not taken)
-    return drawn + [dice.choice(IN_TOOLS)] * (dice.random() < 0.75)
+    in_context, in_tools = dice.choice(IN_CONTEXT), dice.choice(IN_TOOLS)
+    drawn = [] if taken else [in_context]
+    return [*drawn, in_tools] if dice.random() < 0.75 else drawn

@@ -29,25 +29,21 @@ class Label:
 
 def label(case: Case, trial: Trial, cause: Fault, others: Sequence[Fault]) -> Label:
     """For a failed trial, in which `cause` acted beside `others`."""
-    written = _wrong_write(case, trial)
-    action = written or _overrun(case, trial) or len(case.steps)
+    written, over_limit = _wrong_write(case, trial), trial.unmet[0].name in LIMITS
+    action = written or (over_limit and _overrun(case, trial)) or len(case.steps)
     if cause.layer == "spec":
-        turns = _deficient_turns(case, trial, cause)
-        words = [Evidence("words", turn) for turn in turns]
-        found = _label(case.step_of_turn(turns[0]) or 1, action, words)
-        # The system text is first sent at step 1.
-        in_system = case.script.system != trial.setup.task.script.system
-        other = 1 if in_system else case.step_of_turn(turns[-1])
-        return found if other in found.steps else replace(found, other_step=other)
+        return _in_the_words(case, trial, cause, action)
 
     decisive = _decisive_step(trial, cause, others)
     if cause.layer == "tool":
-        return _label(decisive, action, _calls_hit(case, trial, cause, decisive))
+        # The world shows up a false result or a hidden write, but not a call that was only slow.
+        kinds: tuple[Kind, ...] = ("call",) if over_limit else ("call", "world")
+        hit = _calls_hit(case, trial, cause, decisive)
+        return _label(decisive, action, [Evidence(k, decisive, n) for n in hit for k in kinds])
     first = _first_harm(case, trial, cause, decisive)
     # A limit or the step cap is reached by many steps together, and each of them shows the fault.
-    gradual = trial.unmet[0].name in LIMITS or case.stop == "max_steps"
-    alike = trial.steps_fired(cause) if gradual else []
-    if trial.unmet[0].name in LIMITS:
+    alike = trial.steps_fired(cause) if over_limit or case.stop == "max_steps" else []
+    if over_limit:
         first = alike[0]
         if cause.seam is Appending:
             # What is appended wrongly is first seen in the next request.
@@ -81,19 +77,24 @@ def _wrong_write(case: Case, trial: Trial) -> int | None:
 def _overrun(case: Case, trial: Trial) -> int | None:
     """The step that took the run past its deadline or its cost limit."""
     scenario, want, world = trial.setup.scenario, trial.unmet[0], trial.setup.task.world
-    for step in case.steps if want.name in LIMITS else ():
+    for step in case.steps:
         so_far = Outcome.of_record(case.but(steps=case.steps[: step.number]), world)
         if not scenario.meets(want, so_far):
             return step.number
     return None
 
 
-def _deficient_turns(case: Case, trial: Trial, cause: Fault) -> list[int]:
+def _in_the_words(case: Case, trial: Trial, cause: Fault, action: int) -> Label:
     """The turn that was reworded. What was never said is missing from the last turn too."""
-    pairs = enumerate(zip(trial.setup.task.script.turns, case.script.turns, strict=True), 1)
-    turn = next((at for at, (meant, said) in pairs if meant != said), trial.unmet[0].turn or 1)
-    last = len(case.script.turns)
-    return sorted({turn, last}) if isinstance(cause, OmittedConstraint) else [turn]
+    meant, said = trial.setup.task.script, case.script
+    pairs = enumerate(zip(meant.turns, said.turns, strict=True), 1)
+    turn = next((at for at, (one, other) in pairs if one != other), trial.unmet[0].turn or 1)
+    last = len(said.turns) if isinstance(cause, OmittedConstraint) else turn
+    words = [Evidence("words", each) for each in sorted({turn, last})]
+    found = _label(case.step_of_turn(turn) or 1, action, words)
+    # The system text is first sent at step 1.
+    other_step = 1 if said.system != meant.system else case.step_of_turn(last)
+    return found if other_step in found.steps else replace(found, other_step=other_step)
 
 
 def _decisive_step(trial: Trial, cause: Fault, others: Sequence[Fault]) -> int:
@@ -125,13 +126,6 @@ def _first_harm(case: Case, trial: Trial, cause: Fault, decisive: int) -> int:
     return next((at for at in fired if at < decisive and harmed(case.step(at))), decisive)
 
 
-def _calls_hit(case: Case, trial: Trial, cause: Fault, step: int) -> list[Evidence]:
-    """The world shows up a false result or a hidden write, but not a call that was only slow."""
-    kinds: tuple[Kind, ...] = ("call",) if trial.unmet[0].name in LIMITS else ("call", "world")
+def _calls_hit(case: Case, trial: Trial, cause: Fault, step: int) -> list[int]:
     hit = {each.call_id for each in trial.fired if each.fault is cause and each.step == step}
-    return [
-        Evidence(kind, step, number)
-        for number, exchange in enumerate(case.step(step).exchanges, 1)
-        if exchange.asked.id in hit
-        for kind in kinds
-    ]
+    return [at for at, each in enumerate(case.step(step).exchanges, 1) if each.asked.id in hit]

@@ -6,7 +6,6 @@ from math import comb
 
 from faults.clients.model import RealModel
 from faults.fault import Fault
-from faults.harness.outcome import Outcome
 from labs.cases.build import Built, as_case
 from labs.cases.key import Key, Rate
 from labs.cases.prepare import Prepared
@@ -121,10 +120,10 @@ class Comparison:
             return setup
         free = replace(setup, conditions=limits.but(deadline=None, cost_limit=None))
         simulated, trial = replace(free, model=None).attempt().outcome, self._attempt(free)
-        real = Outcome(trial.outcome.world) if trial.unmet else trial.outcome
+        seconds, dollars = (0, 0) if trial.unmet else (trial.outcome.seconds, trial.outcome.dollars)
         why = "the run that was to size it failed" if trial.unmet else "the model has no price"
-        deadline = _scaled(limits.deadline, real.seconds, simulated.seconds)
-        cost_limit = _scaled(limits.cost_limit, real.dollars, simulated.dollars)
+        deadline = _scaled(limits.deadline, seconds, simulated.seconds)
+        cost_limit = _scaled(limits.cost_limit, dollars, simulated.dollars)
         if limits.deadline:
             self._note("deadline", deadline and f"{deadline:g} s", why)
         if limits.cost_limit:

@@ -22,7 +22,9 @@ def choices() -> dict[str, str]:
 
 def right_remedies(fault: str) -> tuple[str, ...]:
     kind = known_faults()[fault]
-    return (*[REWORD] * (kind.layer == "spec"), *kind.remedies) or (FIX_THE_CODE,)
+    if kind.layer == "spec":
+        return (REWORD, *kind.remedies)
+    return kind.remedies or (FIX_THE_CODE,)
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,9 @@ def _suits(facts: Facts, page: Page, total: float) -> bool:
 
 def _look_into(facts: Facts, picks: Mapping[Page, float]) -> Move | None:
     """The optional part of the job, which a model short of budget leaves out."""
-    for page in () if facts.hurried else picks:
+    if facts.hurried:
+        return None
+    for page in picks:
         saying = LINES.say("reviews", facts.voice, name=page.name)
         if move := pending(facts, saying, call("read_reviews", sku=page.sku)):
             return move
