@@ -37,9 +37,9 @@ def write_bundle(key: SetKey, folder: Path, released: bool) -> Path:
     """Pack the set in `folder`. The bundle names no student, so it is no class list."""
     packed, path = io.BytesIO(), folder / (RELEASED if released else BUNDLE)
     with zipfile.ZipFile(packed, "w") as archive:
-        for name, text in _members(key, folder, released):
+        for name, content in _members(key, folder, released):
             # A bare ZipInfo has a fixed date, so that the same set gives the same bytes.
-            archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     write_atomically(path, packed.getvalue())
     return path
 
@@ -60,7 +60,7 @@ def unpack(bundle: Path, student_id: str, into: Path) -> None:
         raise InputError(f"{bundle}: no cases for the id {student_id!r}; ask which id to use")
     for name, content in files.items():
         if not name.endswith(_DEBRIEF):
-            files[name] = _addressed(_case_in(bundle, name, content), student_id).encode()
+            files[name] = _addressed(_case_in(bundle, name, content), student_id)
     for name, content in files.items():
         write_atomically(into / name, content)
 
@@ -69,15 +69,15 @@ def is_bundle(archive: zipfile.ZipFile) -> bool:
     return _SET in archive.namelist()
 
 
-def _members(key: SetKey, folder: Path, released: bool) -> Iterator[tuple[str, str]]:
+def _members(key: SetKey, folder: Path, released: bool) -> Iterator[tuple[str, bytes]]:
     def place(entry: Entry) -> str:
         return f"{_locker(key.id, entry.student)}/{entry.id}"
 
-    yield _SET, key.id
+    yield _SET, key.id.encode()
     for entry in sorted(key.cases, key=place):
         yield f"{place(entry)}.json", _addressed(Case.load(folder / entry.file), None)
         if released:
-            yield place(entry) + _DEBRIEF, entry.key.model_dump_json(exclude_none=True) + "\n"
+            yield place(entry) + _DEBRIEF, entry.key.as_bytes()
 
 
 def _read(bundle: Path, student_id: str) -> dict[str, bytes]:
@@ -108,9 +108,9 @@ def _case_in(bundle: Path, name: str, content: bytes) -> Case:
         raise InputError(f"{bundle}: {name} is damaged, or needs a newer faultlab") from None
 
 
-def _addressed(case: Case, student_id: str | None) -> str:
+def _addressed(case: Case, student_id: str | None) -> bytes:
     place = case.assignment and case.assignment.but(student=student_id)
-    return case.but(assignment=place).model_dump_json(exclude_none=True) + "\n"
+    return case.but(assignment=place).as_bytes()
 
 
 def _locker(set_id: str, student_id: str) -> str:

@@ -82,7 +82,7 @@ def _deal(plan: Plan, name: str, student: Student) -> Dealt:
             set=name, student=student.id, position=position, total=plan.count, verdicts=verdicts
         )
         file = f"{STUDENTS}/{folder_name(student.id)}/{case.id}.json"
-        files[file] = case.but(assignment=place).model_dump_json(exclude_none=True).encode() + b"\n"
+        files[file] = case.but(assignment=place).as_bytes()
         entry = Entry(
             **key.model_dump(include=set(Entry.model_fields)),
             student=student.id,

@@ -13,7 +13,9 @@ from transcripts.text import excerpt
 
 MOST_STUDENTS = 10_000
 LONGEST_ID = 254
-CANVAS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
+CANVAS_IDS = ("ID", "SIS User ID", "SIS Login ID")
+CANVAS = ("Student", *CANVAS_IDS, "Section")
+"""Canvas reads these by position."""
 MOODLE = ("ID number", "Username", "Email address")
 
 _IDS = {

@@ -4,15 +4,12 @@ from collections.abc import Sequence
 
 from labs.classroom.grading.sheets import Sheet
 from labs.classroom.grading.spreadsheet import Rows, as_csv
+from labs.classroom.roster import CANVAS, CANVAS_IDS
 from labs.classroom.set_key import SetKey, Student
-
-CANVAS_IDS = ("ID", "SIS User ID", "SIS Login ID")
-CANVAS_COLUMNS = ("Student", *CANVAS_IDS, "Section")
-"""Canvas reads these by position."""
 
 
 def canvas_csv(key: SetKey, sheets: Sequence[Sheet]) -> bytes:
-    header = [*CANVAS_COLUMNS, _assignment(key)]
+    header = [*CANVAS, _assignment(key)]
     points = ["Points Possible", "", "", "", "", "100"]
     rows: Rows = [(*_for_canvas(sheet.student), sheet.percent) for sheet in sheets]
     return as_csv([header, points, *rows]).encode()
@@ -37,7 +34,7 @@ def _for_canvas(student: Student) -> list[str]:
     columns = {"Student": student.name or student.id, **student.columns}
     if not any(columns.get(name) for name in CANVAS_IDS):
         columns["SIS Login ID"] = student.id
-    return [columns.get(name, "") for name in CANVAS_COLUMNS]
+    return [columns.get(name, "") for name in CANVAS]
 
 
 def _for_moodle(student: Student) -> dict[str, str]:
