@@ -3,25 +3,19 @@
 Each returns its violations, a sentence apiece with credentials masked, so an empty list is a pass.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from diagnose.detectors.duplicate_effect import duplicate_effect
 from diagnose.detectors.loop import loop
-from diagnose.detectors.purposes import words
-from diagnose.detectors.results import failed
 from diagnose.detectors.settings import Settings
-from diagnose.detectors.subject import Call, Subject
+from diagnose.detectors.subject import Subject
+from diagnose.repeats import in_doubt, repeated_writes
 from transcripts.ledger import ledger
 from transcripts.ranges import unpack
 from transcripts.record import Record, Step
 from transcripts.secrets import masked_excerpt
 from transcripts.text import count
 from transcripts.timing import timing
-
-_ADDING = {"add", "append", "book", "buy", "charge", "create", "insert", "order", "pay", "post"}
-_ADDING |= {"publish", "purchase", "refund", "reserve", "schedule", "send", "submit", "transfer"}
-"""Words in the names of tools that leave two of something when they are called twice."""
-_REMOVING = {"cancel", "delete", "remove", "revert", "undo", "void"}
 
 
 def no_duplicate_effect(
@@ -32,11 +26,11 @@ def no_duplicate_effect(
     `writes` names the tools that must not be repeated, so that nothing is guessed from a name.
     """
     subject = Subject(record, settings)
-    pairs = list(_repeated_writes(subject, writes))
+    pairs = list(repeated_writes(subject, writes))
     told = {first.step.number for first, _ in pairs}
     repeats = [
         f"{masked_excerpt(again.exchange.asked.text)} "
-        f"{'may have taken' if _in_doubt(first) or _in_doubt(again) else 'took'} effect "
+        f"{'may have taken' if in_doubt(first) or in_doubt(again) else 'took'} effect "
         f"at step {first.step.number} and again at step {again.step.number}."
         for first, again in pairs
     ]
@@ -128,68 +122,6 @@ def _asked(record: Record) -> list[Step]:
 def _is_counted(step: Step) -> bool:
     usage = step.usage
     return usage is not None and None not in (usage.input, usage.output) and not usage.partial
-
-
-def _repeated_writes(
-    subject: Subject, writes: Collection[str] | None
-) -> Iterator[tuple[Call, Call]]:
-    standing: list[Call] = []
-    for call in subject.calls:
-        standing = [each for each in standing if not _undoes(call, each)]
-        if not _adds(call, writes):
-            continue
-        same = [each for each in standing if _signature(each) == _signature(call)]
-        if call.exchange.effects is None and _keys(call) and _keys(call) in map(_keys, same):
-            continue
-        if same:
-            yield same[0], call
-        if not same or _keys(call):
-            standing.append(call)
-
-
-def _adds(call: Call, writes: Collection[str] | None) -> bool:
-    if call.exchange.effects is not None:
-        return bool(call.exchange.effects)
-    if writes is not None:
-        worked = call.exchange.outcome == "ok" and not failed(call)
-        return call.name in writes and (worked or _in_doubt(call))
-    adding = call.purpose == "write" and not _ADDING.isdisjoint(words(call.name))
-    return adding and call.result is not None and not failed(call)
-
-
-def _in_doubt(call: Call) -> bool:
-    exchange = call.exchange
-    return exchange.effects is None and exchange.outcome in ("timeout", "interrupted")
-
-
-def _undoes(call: Call, earlier: Call) -> bool:
-    if call.exchange.effects is not None:
-        return bool(_places(earlier)) and _places(earlier) <= _places(call)
-    if _REMOVING.isdisjoint(words(call.name)) or call.name == earlier.name or failed(call):
-        return False
-    # `cancel_booking` undoes `book_room`, and `delete_draft` does not undo `send_email`.
-    stems = {word[:4] for word in words(call.name) if word not in _REMOVING}
-    return not stems or not stems.isdisjoint(word[:4] for word in words(earlier.name))
-
-
-def _places(call: Call) -> set[tuple[str, str]]:
-    return {(each.table, each.key) for each in call.exchange.effects or ()}
-
-
-def _signature(call: Call) -> tuple[str, object]:
-    """What a call asks for. A retry under a new idempotency key still asks for the same."""
-    if isinstance(call.arguments, str):
-        return call.name, call.arguments
-    return call.name, {name: given for name, given in call.arguments.items() if not _is_key(name)}
-
-
-def _keys(call: Call) -> list[object]:
-    named = call.arguments if isinstance(call.arguments, dict) else {}
-    return [given for name, given in named.items() if given and _is_key(name)]
-
-
-def _is_key(name: str) -> bool:
-    return "idempoten" in name.lower()
 
 
 def _plain(text: str) -> str:
