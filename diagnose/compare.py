@@ -89,18 +89,12 @@ class _Run:
         new = unseen(step.designed.messages, self._heard) if step else ()
         yield "words", "spec", [f for at in new if _spoken(messages[at]) for f in self._facts(at)]
         yield from self._request(step)
-        yield (
-            "reply",
-            "harness",
-            _stated("stopped at the output limit", step and step.stop == "length"),
-        )
+        cut_off = step and step.stop == "length"
+        yield "reply", "harness", _stated("stopped at the output limit", cut_off)
         yield "reply", "model", _reply(self._record, step) if step else []
         usage = step.usage if step and step.source == "model" else None
-        yield (
-            "reply",
-            "harness",
-            _stated("booked at no tokens", usage.prompt == 0) if usage else None,
-        )
+        unbooked = _stated("booked at no tokens", usage.prompt == 0) if usage else None
+        yield "reply", "harness", unbooked
         yield from self._exchanges(step)
 
     def _request(self, step: Step | None) -> Iterator[_Seen]:
@@ -124,11 +118,8 @@ class _Run:
         yield "result", "tool", [_result(each, each.returned) for each in exchanges]
         known = all(each.effects is not None for each in exchanges)
         yield "result", "tool", [f for each in exchanges for f in _effects(each)] if known else None
-        yield (
-            "showing",
-            "harness",
-            [_result(each, each.shown) for each in exchanges] if sent else None,
-        )
+        shown = [_result(each, each.shown) for each in exchanges] if sent else None
+        yield "showing", "harness", shown
 
 
 def _stated(text: str, holds: object) -> list[_Fact]:
@@ -140,7 +131,7 @@ def _only(ours: list[_Fact], theirs: list[_Fact]) -> tuple[str, ...]:
     surplus = Counter(fact.gist for fact in ours) - Counter(fact.gist for fact in theirs)
     verbatim = {fact.text for fact in theirs}
     found = []
-    for fact in sorted(ours, key=lambda fact: fact.text in verbatim) if surplus else ():
+    for fact in sorted(ours, key=lambda fact: fact.text in verbatim):
         if surplus[fact.gist] > 0:
             surplus[fact.gist] -= 1
             found.append(fact.text)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, Literal
 
 from diagnose.changes import Change, changes
@@ -93,10 +94,8 @@ class ContextDiff:
 def context_diff(record: Record, step: Step) -> ContextDiff:
     """Where the sent context is unknown, the designed one stands on both sides."""
     designed = items(record, step.designed)
-    rows = align(
-        designed, designed if step.context == step.designed else items(record, step.context)
-    )
-    return ContextDiff(step.number, tuple(rows))
+    sent = designed if step.context == step.designed else items(record, step.context)
+    return ContextDiff(step.number, tuple(align(designed, sent)))
 
 
 def items(record: Record, context: Context) -> list[Item]:
@@ -115,10 +114,8 @@ def align(designed: Sequence[Item], sent: Sequence[Item]) -> Iterator[Row]:
 
 
 def _shared(one: Sequence[Item], other: Sequence[Item]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next(
-        (at for at, (a, b) in pairs if a.content is not b.content), min(len(one), len(other))
-    )
+    same = (a.content is b.content for a, b in zip(one, other, strict=False))
+    return sum(takewhile(bool, same))
 
 
 def _by_content(designed: Sequence[Item], sent: Sequence[Item]) -> Iterator[Row]:

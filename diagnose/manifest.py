@@ -39,6 +39,5 @@ def _piece(item: Item, step: Step, cached: bool) -> Piece:
     if isinstance(content, ToolSpec):
         return Piece(item, "developer", "instruction", None, "a tool on offer", cached)
     then, now = content.as_of, step.started
-    comparable = then and now and (then.tzinfo is None) == (now.tzinfo is None)
-    age = now - then if then and now and comparable else None
+    age = now - then if then and now and (then.tzinfo is None) == (now.tzinfo is None) else None
     return Piece(item, content.author, content.authority, age, content.reason, cached)

@@ -1,6 +1,6 @@
 """The four questions, asked in order, each answered with cited evidence."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +10,7 @@ from diagnose.evidence import Evidence
 from diagnose.experiments import Experiments
 from diagnose.handling import mishandled, not_the_models_reply, remarks, tools_only
 from diagnose.replay import replay
-from transcripts.base import LAYERS, Blame, Layer
+from transcripts.base import Blame, Layer
 from transcripts.case import Case
 from transcripts.cuts import Cut
 from transcripts.record import Record, Step
@@ -50,17 +50,17 @@ class Diagnosis:
 def diagnose(record: Record, experiments: Experiments | None = None) -> Diagnosis:
     """Name the layer and the step of the cause. Without experiments nothing can be proved."""
     if experiments is None:
-        return Diagnosis("undetermined", None, tuple(unproved(record)))
+        return Diagnosis("undetermined", None, unproved(record))
     if _cannot_resume(record) and experiments.resume(Cut("stop", len(record.steps))):
         _, *later = unproved(record)
         tool = _replay_all(record, experiments, ruled_out=False)
         return Diagnosis("undetermined", None, (tool, *later))
-    inquiry = _Inquiry(record, experiments, find_cause(record, experiments))
+    cause = find_cause(record, experiments)
+    inquiry = _Inquiry(record, experiments, cause)
     answers = (inquiry.tool(), inquiry.harness(), inquiry.spec(), inquiry.model())
-    cause = inquiry.cause
-    return (
-        Diagnosis(cause.layer, cause.step, answers) if cause else Diagnosis("none", None, answers)
-    )
+    if cause is None:
+        return Diagnosis("none", None, answers)
+    return Diagnosis(cause.layer, cause.step, answers)
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class _Inquiry:
             again = replay(self.record, self.experiments, *place)
             text = f"{again.recorded.asked.name} (call {place[0]}.{place[1]}) does not replay as "
             text += f"recorded: {some(again.differences)}. {_decisive('result')}"
-            world = [Evidence("world", *place)] * bool(again.recorded.effects)
+            world = [Evidence("world", *place)] if again.recorded.effects else []
             return Answer("tool", "cause", text, (Evidence("call", *place), *world))
         return _replay_all(self.record, self.experiments, ruled_out=True)
 
@@ -168,7 +168,7 @@ def _replay_all(record: Record, experiments: Experiments, ruled_out: bool) -> An
     return Answer("tool", "open", text, cited)
 
 
-def unproved(record: Record) -> Iterator[Answer]:
+def unproved(record: Record) -> tuple[Answer, ...]:
     """The four answers, as far as the record alone gives them."""
     odd = _steps_not_as_designed(record)
     harness = "Every request went out as designed, but the run cannot be resumed to test the rest."
@@ -179,15 +179,12 @@ def unproved(record: Record) -> Iterator[Answer]:
     if odd:
         harness = f"Sent differs from designed at {count(len(odd), 'step')}. Whether that "
         harness += "mattered would take a rerun to show."
-    texts = (
-        "The tools are not available, so no call can be replayed.",
-        harness,
-        "Whether the words were enough would take a rerun to show.",
-        "The model cannot be blamed while an earlier layer is open.",
+    return (
+        Answer("tool", "open", "The tools are not available, so no call can be replayed."),
+        Answer("harness", "open", harness, tuple(Evidence("context", step) for step in odd[:1])),
+        Answer("spec", "open", "Whether the words were enough would take a rerun to show."),
+        Answer("model", "open", "The model cannot be blamed while an earlier layer is open."),
     )
-    for layer, text in zip(LAYERS, texts, strict=True):
-        cited = odd[:1] if layer == "harness" else []
-        yield Answer(layer, "open", text, tuple(Evidence("context", step) for step in cited))
 
 
 def _steps_not_as_designed(record: Record) -> list[int]:

@@ -38,9 +38,9 @@ class Replay:
         else:
             found += [each.describe("recorded", "replayed") for each in self.result_changes]
         if old.effects is not None and new.effects is not None and old.effects != new.effects:
-            sizes = count(len(old.effects), "write"), count(len(new.effects), "write")
-            detail = "other rows written" if sizes[0] == sizes[1] else "recorded {}, replayed {}"
-            found.append(f"effects: {detail.format(*sizes)}")
+            then, now = count(len(old.effects), "write"), count(len(new.effects), "write")
+            detail = "other rows written" if then == now else f"recorded {then}, replayed {now}"
+            found.append(f"effects: {detail}")
         if not self.edited and (old.seconds or 0) > max(SLOWER * (new.seconds or 0), 1):
             found.append(f"duration: recorded {old.seconds:g} s, replayed {new.seconds:g} s")
         return found
