@@ -5,7 +5,7 @@ from pathlib import Path
 
 from labs.practice.shelf import Shelf
 from labs.practice.walk import Walk
-from transcripts.case import Assignment, Case
+from transcripts.case import Case
 from transcripts.errors import InputError
 
 LARGEST_PEEK = 2**21
@@ -18,15 +18,16 @@ def caption(walk: Walk, shelf: Shelf) -> str:
         return f"the case of the {walk.lesson.name} lesson"
     if walk.mode == "tour":
         return "the tour"
+    case = _peek(file)
     if file.resolve() == shelf.case_path(walk.case).resolve():
-        return f"case {walk.case}, at the {walk.layer} layer"
-    if place := _assignment(file):
+        return f"a {case.scenario if case else 'dealt'} case, at the {walk.layer} layer"
+    if case and (place := case.assignment):
         return f"graded set {place.set}, case {place.position} of {place.total}"
     return f"{file.name}, run {walk.transcript}" if walk.transcript else file.name
 
 
-def _assignment(file: Path) -> Assignment | None:
+def _peek(file: Path) -> Case | None:
     with suppress(InputError, OSError):
         if file.stat().st_size <= LARGEST_PEEK:
-            return Case.load(file).assignment
+            return Case.load(file)
     return None

@@ -1,9 +1,12 @@
 """Spec: the exact words beside what was wanted."""
 
+from textual.app import ComposeResult
 from textual.content import Content
+from textual.widgets import Static
 
 from labs.practice.investigation import Investigation
 from labs.tui.case.tab import LayerTab
+from labs.tui.draw.text import MUTED
 from labs.tui.draw.words import CURSOR, said_and_wanted
 
 
@@ -13,6 +16,9 @@ class SpecTab(LayerTab):
     def __init__(self, investigation: Investigation) -> None:
         super().__init__(investigation)
         self.sheet.cursor = CURSOR
+
+    def controls(self) -> ComposeResult:
+        yield Static(Content.styled("The system text counts too: it is at the end.", MUTED))
 
     def page(self, width: int) -> Content:
         record, intent = self.investigation.record, self.investigation.intent

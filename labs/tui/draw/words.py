@@ -32,8 +32,8 @@ def said_and_wanted(
     ]
     overall = [want for want in intent if tied and not want.turn]
     sections = [
+        stack([rule("The system text", width), plain(system or "Not recorded.")]),
         stack([rule("Wanted of the whole run", width), _wanted(overall)]) if overall else None,
-        stack([rule("The system text", width), plain(system or "Not recorded.", MUTED)]),
     ]
     standing = stack(sections, gap=1)
     if width >= TWO_COLUMNS:

@@ -178,3 +178,12 @@ async def test_the_footer_names_the_way_out_of_a_field_and_down_a_long_page(tmp_
         await learner.press("escape", "question_mark")
         await learner.settle()
         assert "pgdn more" in learner.lines[-1]
+
+
+@piloted
+async def test_home_names_an_unfinished_case_by_its_scenario():
+    async with lab() as learner:
+        await learner.press("down", "down", "enter")
+        scenario = learner.case_screen.investigation.case.scenario
+        await learner.press("escape")
+        assert f"a {scenario} case, at the tool layer" in learner.sees

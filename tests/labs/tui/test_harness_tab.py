@@ -47,5 +47,5 @@ async def test_a_cost_limit_is_stated_beside_what_was_spent_and_among_the_wants(
         limit, spent = case.conditions.cost_limit, sum(step.cost for step in case.steps)
         await learner.press("end", "2")
         assert f"${spent:.4f} spent so far; the limit is ${limit:.4f}" in learner.sees
-        await learner.press("3", "pagedown")
+        await learner.press("3", "pagedown", "pagedown")
         assert f"At most ${limit:.4f} spent on tokens." in learner.sees
