@@ -27,13 +27,14 @@ class Change:
 
 
 def changes(before: Any, after: Any) -> list[Change]:
+    """In the order of their places. DeepDiff's own order varies from one process to the next."""
     if before == after:
         return []
     from deepdiff import DeepDiff  # Slow to import, and most comparisons end above.
     from deepdiff.helper import notpresent
 
     tree = DeepDiff(before, after, view="tree", threshold_to_diff_deeper=0)
-    return [
+    found = [
         Change(
             tuple(level.path(output_format="list")),
             ABSENT if level.t1 is notpresent else level.t1,
@@ -42,6 +43,7 @@ def changes(before: Any, after: Any) -> list[Change]:
         for levels in tree.values()
         for level in levels
     ]
+    return sorted(found, key=lambda each: [(isinstance(key, str), key) for key in each.keys])
 
 
 def in_words(keys: Sequence[str | int]) -> str:

@@ -58,6 +58,13 @@ def test_a_changed_message_shows_what_changed():
     assert row.changes == [Change(("parts", 0, "text"), "a", "b")]
 
 
+def test_changes_of_every_kind_come_in_the_order_of_their_places():
+    before = {"e": 1, "d": [0] * 11, "c": 1, "b": [1], "f": []}
+    after = {"e": 2, "d": [0, 0, 1, *[0] * 7, 1], "c": "1", "b": [], "f": [1], "a": 1}
+    places = [each.path for each in changes(before, after)]
+    assert places == ["a", "b.0", "c", "d.2", "d.10", "e", "f.0"]
+
+
 def test_an_absent_key_is_not_a_null():
     assert changes({"a": None}, {}) == [Change(("a",), None, ABSENT)]
 
