@@ -1,5 +1,6 @@
 """Ids for the things that can be cited: by a diagnosis, by a key, or by a learner's pin."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self, cast
 
@@ -17,7 +18,8 @@ _LAYER_OF: dict[Kind, Layer] = {
     "words": "spec",
     "reply": "model",
 }
-EvidenceId = Annotated[str, Field(pattern=r"^((call|world):\d+\.\d+|(context|words|reply):\d+)$")]
+EVIDENCE_ID = re.compile(r"^((call|world):\d+\.\d+|(context|words|reply):\d+)$")
+EvidenceId = Annotated[str, Field(pattern=EVIDENCE_ID.pattern)]
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Evidence:
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        if not EVIDENCE_ID.fullmatch(text):
+            raise ValueError(f"{text!r} is not written like call:3.1 or context:9")
         kind, _, place = text.partition(":")
         return cls(cast(Kind, kind), *map(int, place.split(".")))
 
@@ -43,11 +47,10 @@ class Evidence:
 
     def is_in(self, record: Record) -> bool:
         if self.kind == "words":
-            return True
-        steps = record.steps
-        return 1 <= self.number <= len(steps) and self.exchange <= len(
-            steps[self.number - 1].exchanges
-        )
+            return 1 <= self.number <= sum(each.role == "user" for each in record.messages)
+        if not 1 <= self.number <= len(record.steps):
+            return False
+        return self.layer != "tool" or 1 <= self.exchange <= len(record.step(self.number).exchanges)
 
     def describe(self, record: Record) -> str:
         match self.kind:

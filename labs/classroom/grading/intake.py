@@ -1,19 +1,17 @@
 """Sorting what was handed in. A file that cannot be trusted is set aside, and never scored."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from diagnose.evidence import EVIDENCE_ID
 from labs.classroom.answers import Answers
 from labs.classroom.grading.uploads import Upload, uploads_in
 from labs.classroom.set_key import SetKey, Student, plain_id
 from transcripts.errors import InputError
 from transcripts.text import excerpt
-
-_PIN = re.compile(r"(call|world):\d+\.\d+|(context|words|reply):\d+")
 
 Kind = Literal["malformed", "duplicated", "foreign"]
 
@@ -124,6 +122,6 @@ class _Desk:
 
 def _odd_pins(answers: Answers) -> Iterator[str]:
     for answer in answers.answers:
-        if odd := [pin for pin in answer.evidence if not _PIN.fullmatch(pin)]:
+        if odd := [pin for pin in answer.evidence if not EVIDENCE_ID.fullmatch(pin)]:
             pin = excerpt(odd[0], 40)
             yield f"case {answer.case}: the pin {pin!r} is not written like call:3.1 or context:9"
