@@ -38,6 +38,24 @@ def test_silent_empty_keeps_the_shape_and_claims_success(value, empty):
     assert fault("silent_empty").apply(Return(adding(1), value)) == Return(adding(1), empty)
 
 
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        (10, 7),
+        (0, 1),
+        (1, 2),
+        (0.01, 0.02),
+        (True, False),
+        ("09:39", "09:30"),
+        ([10, "A1"], [7, "A2"]),
+        ({"cents": 100, "unit": "USD"}, {"cents": 70, "unit": "USD"}),
+        (None, None),
+    ],
+)
+def test_a_near_value_is_another_of_the_same_shape(true, false):
+    assert fault("wrong_value:field=a").apply(Return(adding(1), {"a": true})).value == {"a": false}
+
+
 @pytest.mark.parametrize("name", ["silent_empty", "timeout_after_commit"])
 def test_an_honest_error_is_left_alone(name):
     refusal = Return(adding(1), "No.", "error")

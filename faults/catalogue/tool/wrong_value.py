@@ -7,7 +7,6 @@ from pydantic import Field
 from faults.fault import Notes, ResultFault
 from faults.seams import Return
 from faults.values import typed_like, with_field
-from transcripts.text import as_text
 
 
 class WrongValue(ResultFault):
@@ -35,10 +34,21 @@ class WrongValue(ResultFault):
         return replace(value, value=with_field(value.value, self.field, self._false, self.row))
 
     def _false(self, true: Any) -> Any:
-        if self.value is not None:
-            return typed_like(true, self.value)
-        if isinstance(true, bool):
+        return _near(true) if self.value is None else typed_like(true, self.value)
+
+
+def _near(true: Any) -> Any:
+    """Another value of the same shape. Null, and text with no digit, have no near value."""
+    match true:
+        case bool():
             return not true
-        if isinstance(true, int | float):
-            return type(true)(round(true * 0.7, 2)) or 1
-        return re.sub(r"\d(?=\D*$)", lambda digit: str((int(digit[0]) + 1) % 10), as_text(true))
+        case int() | float():
+            near = type(true)(round(true * 0.7, 2)) or 1
+            return true * 2 if near == true else near
+        case str():
+            return re.sub(r"\d(?=\D*$)", lambda digit: str((int(digit[0]) + 1) % 10), true)
+        case list():
+            return [_near(each) for each in true]
+        case dict():
+            return {key: _near(each) for key, each in true.items()}
+    return true
