@@ -15,7 +15,7 @@ from faults.catalogue.tool.timeout_after_commit import TimeoutAfterCommit
 from faults.fault import Fault
 from faults.seams import Received, Request
 from labs.cases.key import Herring
-from labs.scenarios.aiming import window
+from labs.scenarios.aiming import greeting, window
 from labs.scenarios.scenario import Aim
 from transcripts.errors import look_up
 from transcripts.record import Record
@@ -45,7 +45,11 @@ HERRINGS = {
     "faithful_summary": Kind(
         LossySummary,
         "The harness summarised the first turns, and the summary kept every instruction.",
-        lambda run, reads, dice: {"loses": None, "from_step": _later_step(run, dice)},
+        lambda run, reads, dice: {
+            "loses": None,
+            "skips": greeting(run),
+            "from_step": _later_step(run, dice),
+        },
     ),
     "retried_read": Kind(
         TimeoutAfterCommit,

@@ -44,6 +44,11 @@ def window(run: Record, messages: int, step: int) -> dict[str, int]:
     return {"window": size, "max_dropped": messages}
 
 
+def greeting(run: Record) -> str:
+    """Every script opens with small talk, which no summary would retell."""
+    return next(message.prose for message in run.messages if message.author == "user")
+
+
 def ways_to_lose(
     run: Record, phrase: str, sentence: str, vague: str, needed_at: int
 ) -> list[Fault]:
@@ -54,7 +59,9 @@ def ways_to_lose(
     return [
         HistoryTruncation(**too_small),
         ServerTruncation(**too_small),
-        LossySummary(messages=through_its_reply, loses=sentence, from_step=needed_at),
+        LossySummary(
+            messages=through_its_reply, loses=sentence, skips=greeting(run), from_step=needed_at
+        ),
         MemoryMiss(fact=sentence, from_step=needed_at),
         AmbiguousSpec(says=sentence, instead=vague),
         OmittedConstraint(says=sentence),

@@ -32,6 +32,7 @@ class LossySummary(Fault):
     messages: int = Field(default=4, ge=1, description="How many old messages are summarised")
     loses: str | None = Field(description="Text whose sentence the summary leaves out")
     becomes: str | None = Field(default=None, description="Keep the sentence, with this instead")
+    skips: str | None = Field(default=None, description="A turn of small talk that is not retold")
 
     def apply(self, value: Request) -> Request:
         system, talk = split_system(value.messages)
@@ -41,7 +42,7 @@ class LossySummary(Fault):
         lines = [
             f"- {kept}"
             for message in talk[:cut]
-            if message.role == "user"
+            if message.role == "user" and message.prose != self.skips
             for sentence in re.split(r"(?<=[.!?])\s+", message.prose)
             if (kept := self._retold(sentence))
         ]

@@ -51,6 +51,24 @@ def test_no_two_reviews_on_a_shortlist_open_alike(seed):
     assert len(set(openings)) == len(openings) == 18
 
 
+def summary_in(record):
+    return next(each.prose for each in record.messages if each.author == "compactor")
+
+
+@pytest.mark.parametrize("scenario", known_scenarios())
+def test_a_faithful_summary_retells_the_request_and_not_the_greeting(scenario):
+    case = build(scenario, 1, herrings=["faithful_summary"]).case
+    _, *bullets = summary_in(case).split("\n- ")
+    assert " ".join(bullets) == case.script.turns[1]
+
+
+@pytest.mark.parametrize("herrings", [[], ["trimmed_small_talk"]])
+def test_a_lossy_summary_is_not_given_away_by_a_greeting(herrings):
+    case = build("flights", 1, ["lossy_summary"], herrings).case
+    _, first, *_ = summary_in(case).split("\n- ")
+    assert case.script.turns[1].startswith(first)
+
+
 @pytest.mark.parametrize(
     ("said", "phrase"),
     [
