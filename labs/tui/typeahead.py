@@ -22,8 +22,11 @@ class Typeahead(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            idle = not self.held
+            if self._waiting and _leaves(event):
+                self.held.clear()  # They were meant for a screen that will not come.
             self.held.append(event)
-            if len(self.held) == 1:
+            if idle:
                 self._release_later()
         else:
             await super().on_event(event)
@@ -40,8 +43,16 @@ class Typeahead(App[None]):
             await asyncio.sleep(0.001)
             self._release_later()
 
+    @property
+    def _waiting(self) -> bool:
+        return isinstance(self.screen, Waiting) and self.screen.keeps_keys
+
     def _ready_for(self, event: events.Key | events.Paste) -> bool:
-        if isinstance(self.screen, Waiting) and self.screen.keeps_keys:
-            return isinstance(event, events.Key) and event.key in ("escape", "ctrl+q")
+        if self._waiting:
+            return _leaves(event)
         nodes = (node for each in self.screen_stack for node in each.walk_children(with_self=True))
         return not any(each.message_queue_size for each in (self, *nodes))
+
+
+def _leaves(event: events.Key | events.Paste) -> bool:
+    return isinstance(event, events.Key) and event.key in ("escape", "ctrl+q")

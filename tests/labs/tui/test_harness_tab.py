@@ -1,6 +1,11 @@
 """What the Harness tab says of a step, on a screen of 80 by 24."""
 
+import re
+
+from labs.tui.draw.handling import altered_calls
 from tests.labs.tui.driving import lab, piloted, saved_case
+from transcripts.messages import ToolCall
+from transcripts.record import Context, Exchange, Step
 
 
 @piloted
@@ -38,6 +43,15 @@ async def test_a_cut_result_is_shown_at_the_step_that_cut_it(tmp_path):
         )
         assert returned.endswith("".join(cut.returned.text[len(cut.shown.text) :].split()))
         assert "".join(cut.shown.text[-30:].split()) in shown
+
+
+def test_altered_arguments_are_shown_beside_those_that_were_asked():
+    asked = ToolCall(id="1", name="book", arguments={"seat": "12A"})
+    sound = Step(number=3, designed=Context(messages=()), exchanges=(Exchange(asked=asked),))
+    assert not list(altered_calls(sound, unfolded=False, width=100))
+    exchange = Exchange(asked=asked, dispatched={"seat": "31F"})
+    [view] = altered_calls(sound.but(exchanges=(exchange,)), unfolded=False, width=100)
+    assert re.search(r"Asked, call 3\.1.*Dispatched.*12A.*31F", view.plain, re.DOTALL)
 
 
 @piloted

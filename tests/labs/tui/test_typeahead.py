@@ -1,12 +1,14 @@
 """Keys that arrive in one burst do what they do when they are pressed one at a time."""
 
 import asyncio
+import threading
 
 import pytest
 from textual.events import Paste
 
 from labs.practice.shelf import Shelf
 from labs.practice.walk import Verdict
+from labs.tui.waiting import Waiting
 from tests.labs.tui.driving import lab, piloted, saved_case
 
 
@@ -26,6 +28,22 @@ async def test_a_paste_keeps_its_place_among_the_keys(tmp_path):
         learner.app.post_message(Paste("bc"))
         await learner.burst("d")
         assert learner.walk.reason == "abcd"
+
+
+@piloted
+async def test_a_wait_can_be_left_although_other_keys_came_first():
+    done = threading.Event()
+    async with lab() as learner:
+        home = learner.app.screen
+        await learner.app.push_screen(Waiting("Reading", "A long log", done.wait))
+        try:
+            learner.send("enter", "down", "escape")
+            async with asyncio.timeout(30):
+                while learner.app.held or learner.app.screen is not home:
+                    await asyncio.sleep(0.01)
+        finally:
+            done.set()
+        assert not list(Shelf().walks())
 
 
 @pytest.mark.parametrize(
