@@ -30,12 +30,15 @@ INVITATION = (
     "`tab` moves between the lists, `space` ticks, and `r` runs. On flights, try stuck_loop with "
     "budget or loop_detector, to see what each guard prevents."
 )
+SCROLL = "Scroll the results"
 
 
 class SandboxScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("r", "run", "run", tooltip="Run with the ticked faults and guards"),
         Binding("i", "inspect", "inspect", tooltip="Open the run on the case screen"),
+        Binding("pagedown", "turn(1)", "more", tooltip=SCROLL, priority=True),
+        Binding("pageup", "turn(-1)", show=False, tooltip=SCROLL, priority=True),
         Binding("escape", "dismiss", "home", tooltip="Go to the home screen"),
     ]
     AUTO_FOCUS = "#scenarios"
@@ -87,8 +90,11 @@ class SandboxScreen(Screen[None]):
         self.query_one(Sheet).show(partial(results_page, self.latest))
         self.refresh_bindings()
 
+    def action_turn(self, pages: int) -> None:
+        self.query_one(Sheet).turn(pages)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return None if action == "inspect" and self.latest is None else True
+        return None if action in ("inspect", "turn") and self.latest is None else True
 
     def action_inspect(self) -> None:
         if self.latest:

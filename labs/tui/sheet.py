@@ -34,6 +34,10 @@ class Sheet(VerticalScroll):
         if from_top:
             self.scroll_home(animate=False)
 
+    def turn(self, pages: int) -> None:
+        """Two lines stay in view, so that the reader keeps their place."""
+        self.scroll_relative(y=pages * (self.size.height - 2), animate=False)
+
     def _reveal(self) -> None:
         page = str(self.page.content).split("\n")
         row = next((at for at, line in enumerate(page) if line.startswith(self.cursor)), 0)

@@ -39,8 +39,7 @@ class Moving(CaseView):
         self.action_back_to_run()
 
     def action_scroll_tab(self, direction: int) -> None:
-        sheet = self.panes[self.walk.layer].sheet
-        sheet.scroll_relative(y=direction * (sheet.size.height - 2), animate=False)
+        self.panes[self.walk.layer].sheet.turn(direction)
 
     def action_zoom(self) -> None:
         self.run_list.display = not self.run_list.display

@@ -41,6 +41,10 @@ async def test_the_sandbox_shows_what_a_guard_was_preventing():
         rows = [" ".join(line.split()) for line in learner.lines]
         assert any(row.startswith("as chosen ✓ passes answered") for row in rows)
         assert any(row.startswith("without loop_detector ✗ fails max_steps 40") for row in rows)
+        await learner.press("pagedown")
+        assert "as chosen" not in learner.sees
+        await learner.press("pageup")
+        assert "as chosen" in learner.sees
         await learner.press("i")
         assert "1 Tool" in learner.sees
         await learner.press("escape")
