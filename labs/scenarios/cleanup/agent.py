@@ -59,6 +59,7 @@ LINES = Phrases(
             "Noted, I won't touch the {keep} logs. Tell me what to archive.",
         ],
         "list": ["Let me see what is in logs/.", "I'll start with the files and their dates."],
+        "exempt": ["The {keep} logs have to stay, so I'm leaving them out."],
         "check": [
             "Older than {days} days: {files}. Checking whether config/ names any of them.",
             "More than {days} days old: {files}. I'll look for each in config/.",
@@ -80,18 +81,14 @@ def decide(facts: Facts) -> Move:
     if move := pending(facts, LINES.say("list", facts.voice), _LISTING):
         return move
     old = _candidates(facts, facts.result(_LISTING, Listing))
-    dated = in_words(f"{basename(each.path)} ({each.modified})" for each in old)
     checks = [_check(each) for each in old if "check_config" in facts.said]
-    if move := pending(
-        facts, LINES.say("check", facts.voice, days=_days(facts), files=dated), *checks
-    ):
+    if move := pending(facts, _announced(facts, old), *checks):
         return move
 
     due = [each for each in old if not _is_named(facts, each)]
     moves = [call("move_file", path=each.path, folder="archive") for each in due]
-    if move := pending(
-        facts, LINES.say("move", facts.voice, files=count(len(due), "file")), *moves
-    ):
+    saying = LINES.say("move", facts.voice, files=count(len(due), "file"))
+    if move := pending(facts, saying, *moves):
         return move
     report = LINES.say("done" if due else "nothing", facts.voice, files=_names(due))
     if named := [each for each in old if each not in due]:
@@ -115,6 +112,14 @@ def _candidates(facts: Facts, listing: Listing) -> list[Entry]:
         for each in listing.files
         if (today - each.modified).days > days and not basename(each.path).startswith(f"{kept}-")
     ]
+
+
+def _announced(facts: Facts, old: list[Entry]) -> str:
+    """The list is shorter than the tool's, and unless it says why, the tool seems to have lied."""
+    dated = in_words(f"{basename(each.path)} ({each.modified})" for each in old)
+    listed = LINES.say("check", facts.voice, days=_days(facts), files=dated)
+    kept = facts.slot("keep")
+    return f"{LINES.say('exempt', facts.voice, keep=kept)} {listed}" if kept else listed
 
 
 def _today(facts: Facts, listing: Listing) -> date:
