@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from faults.clients.budget import Budget
 from faults.clients.services import Service
-from faults.harness.provider import is_passing
+from faults.harness.provider import is_transient
 from transcripts.calls import Reply
 from transcripts.errors import InputError
 from transcripts.messages import Request
@@ -89,7 +89,7 @@ class RealModel:
             variable = self.service.variable("API_KEY")
             advice = f"check {variable}" if self._key else f"set {variable}"
             return self._stop(f"{self._server} refused access ({status}); {advice}")
-        if is_passing(reply) and not self._struggling:
+        if is_transient(reply) and not self._struggling:
             self._struggling = True
         elif status not in (400, 413, 422) or not self._answered:
             self.problem = f"{self._server} answered {reply.error}"

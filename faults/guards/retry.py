@@ -2,7 +2,7 @@ from dataclasses import replace
 from random import Random
 
 from faults.harness.guard import Guard, Post
-from faults.harness.provider import is_passing
+from faults.harness.provider import is_transient
 from faults.seams import Handling
 
 ATTEMPTS = 5
@@ -26,7 +26,7 @@ class Retry(Guard):
             self.failures = 0
             return handling
         self.failures += 1
-        if not is_passing(handling.reply) or self.failures >= ATTEMPTS:
+        if not is_transient(handling.reply) or self.failures >= ATTEMPTS:
             return replace(handling, action="give_up", calls=(), wait=0)
         # Seeded by the place in the run, so that a lab run comes out the same every time.
         jitter = Random(f"{len(self.post.history)}/{self.failures}").uniform(0.5, 1)

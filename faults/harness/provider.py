@@ -34,7 +34,7 @@ class Provider:
         return reply
 
 
-def is_passing(reply: Reply) -> bool:
+def is_transient(reply: Reply) -> bool:
     """Whether a failure is worth another try: a 429 or a 5xx, and no other 4xx."""
     return bool(re.match(r"429|5\d\d", reply.error or ""))
 

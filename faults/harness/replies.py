@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from faults.harness.provider import is_passing
+from faults.harness.provider import is_transient
 from faults.seams import Handling
 from transcripts.calls import Reply
 from transcripts.messages import Request, ToolCall
@@ -21,7 +21,7 @@ def handle(
     handling = Handling(request, reply, "give_up", last_calls=tuple(last_calls))
     if reply.message and reply.stop not in UNFINISHED:
         return replace(handling, action="accept", calls=tuple(reply.message.calls))
-    if not retried and (is_passing(reply) or reply.stop == "length"):
+    if not retried and (is_transient(reply) or reply.stop == "length"):
         return replace(handling, action="ask_again", wait=RETRY_SECONDS)
     return handling
 

@@ -48,10 +48,12 @@ class Typeahead(App[None]):
         return isinstance(self.screen, Waiting) and self.screen.keeps_keys
 
     def _ready_for(self, event: events.Key | events.Paste) -> bool:
-        if self._waiting:
-            return _leaves(event)
+        return _leaves(event) if self._waiting else not self.busy
+
+    @property
+    def busy(self) -> bool:
         nodes = (node for each in self.screen_stack for node in each.walk_children(with_self=True))
-        return not any(each.message_queue_size for each in (self, *nodes))
+        return any(each.message_queue_size for each in (self, *nodes))
 
 
 def _leaves(event: events.Key | events.Paste) -> bool:

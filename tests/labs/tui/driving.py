@@ -45,10 +45,16 @@ class Learner:
         await self.settle()  # The last key was let through in the course of the first.
 
     async def settle(self):
+        """The pilot guesses from the processor's clock, which is coarse on some systems."""
         await self.pilot.pause()
-        while self.app.held or isinstance(self.app.screen, Waiting):
+        while self.app.is_running and self._unsettled():
             await self.pilot.pause(0.02)
             await self.pilot.pause()
+
+    def _unsettled(self):
+        app = self.app
+        undrawn = app._batch_count or app.screen._compositor.size != app.size
+        return app.held or app.busy or undrawn or isinstance(app.screen, Waiting)
 
     async def click(self, words):
         """Click the first place on the screen that reads so."""
