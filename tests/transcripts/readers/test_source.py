@@ -113,7 +113,7 @@ def test_other_files_are_no_logs(source, data):
 
 
 def test_a_missing_file_is_one_line(tmp_path):
-    with pytest.raises(InputError, match="nowhere: (No such file|File not found)"):
+    with pytest.raises(InputError, match=r"nowhere: (No such file|File not found)"):
         read_log(tmp_path / "nowhere")
 
 
