@@ -19,6 +19,7 @@ from transcripts.errors import InputError
 from transcripts.text import count, excerpt
 
 OPEN = "You can revise any answer. Hints and debriefs open when your instructor releases them."
+CLOSE = "If two verdicts seem to fit, `b` in a case shows the rules that decide."
 RELEASED = "The debriefs are released, so your answers no longer change. `v` in a case opens one."
 
 
@@ -95,7 +96,7 @@ def _terms(workbook: Workbook) -> Content:
     missing = workbook.place.total - len(workbook.pages)
     lost = plain(f"✗ {count(missing, 'case')} missing or damaged. Get a fresh copy.", BAD)
     rule = with_keys(RELEASED if workbook.released else OPEN)
-    return stack([verdicts, rule, lost if missing > 0 else None])
+    return stack([verdicts, with_keys(CLOSE), rule, lost if missing > 0 else None])
 
 
 def _row(page: Page, answer: Answer | None) -> Content:

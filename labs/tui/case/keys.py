@@ -34,6 +34,7 @@ KEYS: list[BindingType] = [
     _key("l", "pins", "List the pinned evidence"),
     _key("c", "clear", "Clear this layer of blame, or take that back", "clear"),
     _key("v", "verdict", "Give your verdict", "verdict"),
+    _key("b", "close_calls", "Who is to blame in a close call"),
     _key("h", "hint", "A hint, in three strengths", "hint"),
     _key("f", "leads", "A log's findings, and what it cannot show", "leads"),
     _key("x", "export", "Export your verdict as a Markdown write-up"),

@@ -4,6 +4,8 @@ from labs.tui.case.conclusions import Conclusions
 from labs.tui.case.experiments import Experiments
 from labs.tui.case.keys import KEYS, TAB_OF
 from labs.tui.case.moving import Moving
+from labs.tui.dialog import Reader
+from labs.tui.draw.close_calls import close_calls
 from labs.tui.help import HelpDialog
 
 
@@ -19,6 +21,9 @@ class CaseScreen(Moving, Experiments, Conclusions):
             idle = ["hint", "world", "retrieve"]
             idle += [] if self.investigation.toolbox else ["replay", "edit", "vouch"]
         self.app.push_screen(HelpDialog(self, idle))
+
+    def action_close_calls(self) -> None:
+        self.app.push_screen(Reader("Close calls", close_calls))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """`False` hides a key, and `None` shows it dimmed."""

@@ -1,9 +1,11 @@
 import json
+from pathlib import Path
 
 import pytest
 from textual.events import Key
 
 from labs.practice.shelf import Shelf
+from labs.tui.draw.close_calls import CLOSE_CALLS, RULE
 from tests.labs.tui.driving import lab, piloted, saved_case
 from transcripts.keys import key_path
 
@@ -146,6 +148,17 @@ async def test_the_theme_is_remembered_and_help_fits_a_small_screen(path):
         assert "A log's findings" not in learner.sees
     async with lab() as learner:
         assert not learner.app.current_theme.dark
+
+
+@piloted
+async def test_the_rules_for_close_calls_fit_a_small_screen_and_match_the_manual(path):
+    manual = (Path(__file__).parents[3] / "docs/lab.md").read_text(encoding="utf-8")
+    async with lab(path) as learner:
+        await learner.press("b")
+        shown = " ".join(" ".join(line[5:-5] for line in learner.lines).split())
+    for rule in (RULE, *(rule for rules in CLOSE_CALLS.values() for rule in rules)):
+        assert rule in shown
+        assert rule in manual
 
 
 @piloted
