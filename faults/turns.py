@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from transcripts.messages import Message, Request, Text
 
 
 def split_system(messages: Sequence[Message]) -> tuple[list[Message], list[Message]]:
     """The leading system text, and the conversation after it."""
-    start = next((at for at, message in enumerate(messages) if message.role != "system"), 0)
-    return list(messages[:start]), list(messages[start:])
+    system = list(takewhile(lambda message: message.role == "system", messages))
+    return system, list(messages[len(system) :])
 
 
 def clean_cuts(talk: Sequence[Message]) -> list[int]:

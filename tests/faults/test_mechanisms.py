@@ -1,10 +1,13 @@
 """What faults do to a run of the real loop, or to the value at their seam."""
 
+from dataclasses import replace
+
 import pytest
 
 from faults.seams import Decision, Facts, Lookup, Received, Retrieval, Return, Script
 from faults.simulated.facts import Observation, call
 from faults.simulated.moves import Move
+from faults.turns import with_system_text
 from tests.faults.test_catalogue import TALK, first_exchange
 from tests.faults.test_retriever import BILLING, NEW, RETRIEVER, THEIRS
 from tests.faults.toy import PER_STEP, adding, fault, run, sent, shown, total
@@ -151,3 +154,18 @@ def test_model_faults_change_the_move_and_leave_the_facts(spec, calls):
     assert fault(spec).concerns(meant)
     made = fault(spec).apply(meant)
     assert (made.facts, made.move.calls) == (facts, calls)
+
+
+def test_an_invented_name_is_used_inside_lists_and_objects_too():
+    meant = Move("", (call("buy", items=["tea", {"like": "tea", "cups": 2}]),))
+    made = fault("invented_name:real=tea,invented=jam").apply(
+        Decision(Facts({}, (), (), {}, ""), meant)
+    )
+    assert made.move.calls == (call("buy", items=["jam", {"like": "jam", "cups": 2}]),)
+
+
+def test_a_request_of_system_text_alone_has_system_text():
+    alone = replace(TALK, messages=TALK.messages[:1])
+    assert [each.text for each in with_system_text(alone, str.upper).messages] == ["RULES."]
+    for spec in ("system_prompt_dropped", "history_truncation:window=1", "memory_miss:fact=Rules"):
+        assert fault(spec).apply(alone) == alone

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -37,10 +38,13 @@ class InventedName(Fault):
 
     def apply(self, value: Decision) -> Decision:
         calls = [
-            Call(self._swap(each.tool), {name: self._swap(v) for name, v in each.arguments.items()})
-            for each in value.move.calls
+            Call(self._swap(each.tool), self._swap(each.arguments)) for each in value.move.calls
         ]
         return replace(value, move=Move(self._swap(value.move.text), tuple(calls)))
 
     def _swap(self, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {name: self._swap(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self._swap(item) for item in value]
         return value.replace(self.real, self.invented) if isinstance(value, str) else value
