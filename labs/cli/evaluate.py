@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from labs.evaluation.report import Report
 
 INTERRUPTED = 130
+REPEATS = 20
 MOST_REPEATS = 10_000
 
 Scenarios = Annotated[
@@ -61,7 +62,7 @@ def command(
     scenarios: Scenarios = None,
     faults: Faults = None,
     guards: Guards = None,
-    repeats: Repeats = 20,
+    repeats: Repeats = REPEATS,
     seed: Annotated[int, typer.Option(metavar="N", help="The first seed.")] = 0,
     models: Models = None,
     base_url: BaseUrlOption = None,
@@ -84,8 +85,10 @@ def command(
             raise InputError("--logs and --marks go together: a folder, and a CSV of file,result")
         if scenarios or faults or guards or models:
             raise InputError("--logs runs nothing, so it takes no scenario, fault, guard or model")
-        if base_url or budget:
-            note("--logs runs nothing, so --base-url and --budget have no effect")
+        if base_url or budget or (repeats, seed) != (REPEATS, 0):
+            note(
+                "--logs runs nothing, so --repeats, --seed, --base-url and --budget have no effect"
+            )
         _evaluate_logs(logs, marks, output, as_json, html)
         return
     models = models or [SIM]

@@ -156,8 +156,9 @@ def test_the_write_up_of_a_users_logs(faultlab, marks):
     faultlab(*LOGS, "-o", "study.md", "--html", "study.html")
     assert Path("study.md").read_text(encoding="utf-8") == out
     assert "&lt;b&gt;Mail" in Path("study.html").read_text(encoding="utf-8")
-    stray = faultlab(*LOGS, "--budget", "1")
-    assert (stray.out, "no effect" in stray.err) == (out, True)
+    for flag in ("--budget", "--repeats", "--seed"):
+        stray = faultlab(*LOGS, flag, "1")
+        assert (stray.out, "no effect" in stray.err) == (out, True)
 
 
 @pytest.mark.parametrize(
