@@ -19,7 +19,7 @@ from faults import inject, injectable
 from faults.attach.key import RunKey
 from labs.cli import main
 from labs.practice.opening import Opened
-from labs.practice.shelf import Shelf
+from labs.practice.shelf import Settings, Shelf
 from tests.labs.tui.driving import lab, piloted, saved_case
 from tests.loopback import serving, simulated
 from transcripts import InputError, load
@@ -90,9 +90,21 @@ from labs.practice.shelf import Shelf
 {harm}
 deal(Shelf(), "tour", Random(0))
 """
+THEME = """
+from labs.practice.shelf import Settings, Shelf
+{harm}
+Shelf().keep_settings(Settings(theme="new"))
+"""
+AUTOGRADER = """
+from pathlib import Path
+from labs.classroom.grading.gradescope import run
+{harm}
+run(Path())
+"""
 ROOT = Path(__file__).parents[1]
 RUN = "run flights -o case.json"
 EVAL = "eval flights --repeats 6 --json -o runs.jsonl"
+in_a_write = pytest.mark.parametrize("harm", ["die_in_a_write()", "die_at_move(0)"])
 full_or_killed = pytest.mark.parametrize("killed", [False, True], ids=["full", "killed"])
 
 
@@ -128,6 +140,12 @@ def suite(harm="pass"):
     env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     command = [sys.executable, "-B", "-m", "pytest", *flags]
     return subprocess.run(command, env=env, capture_output=True).returncode
+
+
+def generate_into(folder):
+    Path("ada.csv").write_text("id\nada\n")
+    generate = "generate --count 1 --level 1 --seed 1 --scenario papers --roster ada.csv -o"
+    assert main([*generate.split(), folder]) == 0
 
 
 @contextmanager
@@ -226,6 +244,18 @@ def test_a_real_models_run_loses_neither_the_earlier_case_nor_its_rates(monkeypa
     assert saved(pattern="case.json") | saved(pattern="case.key.json") == before
 
 
+def test_a_kill_leaves_the_earlier_partial_record(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with serving(simulated("flights")) as server:
+        real = f"{RUN} --budget 2000tok --model openai:local --base-url {server.base_url('openai')}"
+        assert main(real.split()) == 2
+        before = saved()
+        cut_short(f"{real} --seed 1", 600, killed=True)
+    assert list(before) == [Path("case.partial.json")]
+    assert saved() == before
+    assert saved(pattern=".faultlab-*.tmp")
+
+
 def test_a_record_of_ones_own_agent_stays():
     with inject("silent_empty") as run:
         injectable(lambda: ["a row"])()
@@ -288,11 +318,29 @@ def test_a_kill_while_dealing_leaves_no_walk_without_its_case():
     assert Opened.read(Path(walk.file)).investigate(Shelf()).key
 
 
+@in_a_write
+def test_a_kill_leaves_the_chosen_theme(harm):
+    Shelf().keep_settings(Settings(theme="old"))
+    assert python(THEME, harm)
+    assert Shelf().settings().theme == "old"
+    assert not python(THEME)
+    assert Shelf().settings().theme == "new"
+
+
+@in_a_write
+def test_a_killed_autograder_leaves_no_half_result(harm):
+    generate_into("source")
+    Path("source/weights.json").write_text("{}")
+    Path("submission_metadata.json").write_text("{}")
+    assert python(AUTOGRADER, harm)
+    assert not saved("results")
+    assert not python(AUTOGRADER)
+    assert b"Not graded" in Path("results/results.json").read_bytes()
+
+
 @full_or_killed
 def test_an_autograder_stays_until_a_rerun(killed):
-    Path("ada.csv").write_text("id\nada\n")
-    generate = "generate --count 1 --level 1 --seed 1 --scenario papers --roster ada.csv -o set"
-    assert main(generate.split()) == 0
+    generate_into("set")
     Path("grader.zip").write_text("earlier")
     cut_short("gradescope set/key.json -o grader.zip", 600, killed)
     assert Path("grader.zip").read_text() == "earlier"

@@ -107,6 +107,15 @@ def test_a_result_written_with_str_is_altered_as_data_in_the_same_spelling(api, 
     assert seen.results == {"a": sent}
 
 
+@pytest.mark.parametrize(("length", "altered"), [(262_144, True), (262_145, False)])
+def test_a_result_written_with_str_is_read_as_data_up_to_the_stated_length(length, altered):
+    given = "{'n': 2, 'rest': '".ljust(length - 2, "x") + "'}"
+    client = Client("chat", "stale_result:field=n,was=1")
+    *_, seen = client.steps([says("user", TASK), calls("a"), answers(a=given)])
+    assert seen.results == {"a": given.replace("2", "1") if altered else given}
+    assert bool(seen.sent.fired) == altered
+
+
 @pytest.mark.parametrize("spec", IN_REQUESTS)
 @each_api
 def test_a_fault_that_is_not_due_leaves_every_body_alone(api, spec):
