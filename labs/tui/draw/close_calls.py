@@ -6,7 +6,7 @@ from labs.tui.draw.layout import hang, wrapped
 from labs.tui.draw.text import MUTED, STRONG, plain, stack
 from transcripts.base import Layer
 
-RULE = "Blame the first layer whose slip changed the outcome, even if a later one could catch it."
+RULE = "Blame the first layer whose slip changed the outcome, whatever a later one failed to catch."
 
 CLOSE_CALLS: dict[Layer, tuple[str, ...]] = {
     "tool": (
@@ -20,10 +20,7 @@ CLOSE_CALLS: dict[Layer, tuple[str, ...]] = {
         "A page's words were moved into the instructions. The tool that reported them is clear.",
         "The retriever, a cache, memory or the server erred.",
     ),
-    "spec": (
-        "The words allow two readings, or contradict each other, although the model could have "
-        "asked.",
-    ),
+    "spec": ("The words allow two readings or conflict, even if the model could have asked.",),
     "model": (
         "It sent an argument that the offered schema lacks, even if the tool let that pass.",
     ),
