@@ -54,9 +54,9 @@ class Examined:
         return self.diagnosis.step in (*(key.steps or [None]), *filter(None, [key.other_step]))
 
 
-def examine(scenario, seed, faults=(), herrings=()):
+def examine(scenario, seed, faults=(), herrings=(), guards=()):
     """Build a case, and diagnose it from its file alone."""
-    return examine_built(shared_build(scenario, seed, tuple(faults), tuple(herrings)))
+    return examine_built(shared_build(scenario, seed, faults, herrings, guards))
 
 
 def examine_built(built):
@@ -64,10 +64,12 @@ def examine_built(built):
     return Examined(built, content.decode(), _diagnose_file(content))
 
 
-@lru_cache(maxsize=700)
-def shared_build(scenario, seed, faults, herrings):
-    """Cases are frozen, so tests can share one. The size is that of five seeds of every pair."""
-    return build(scenario, seed, faults, herrings)
+def shared_build(scenario, seed, faults=(), herrings=(), guards=()):
+    """`build`, done once for all the tests that ask. Not for one that patches faultlab."""
+    return _build_once(scenario, seed, tuple(faults), tuple(herrings), tuple(guards))
+
+
+_build_once = lru_cache(maxsize=1500)(build)
 
 
 @lru_cache(maxsize=2000)
