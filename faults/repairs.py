@@ -1,6 +1,5 @@
 """Repairs in the form of faults, so that the loop which injects a fault also applies a repair."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -9,13 +8,19 @@ from typing import Any, assert_never
 from faults import splicing
 from faults.fault import Fault
 from faults.injector import Injector
+from faults.recorded import (
+    asks_the_same,
+    is_kept_call,
+    recorded_call,
+    repeats_before,
+    says_the_same,
+)
 from faults.seams import ModelSettings, Request, ResultDelivery
-from transcripts.codecs.gemini import has_own_id
 from transcripts.errors import InputError
 from transcripts.matcher import Matcher
 from transcripts.messages import Message, Part, Text, ToolCall, ToolResult
 from transcripts.ranges import unpack
-from transcripts.record import Context, Record, Step
+from transcripts.record import Context, Record
 from transcripts.repairs import (
     AddIntent,
     DropMessage,
@@ -135,41 +140,6 @@ def _as_fault(repair: Repair, record: Record, step: int, designed: Designer) -> 
     assert_never(repair)
 
 
-def recorded_call(record: Record, repair: ReplaceResult) -> ToolCall:
-    exchanges = record.step(repair.step).exchanges
-    if not 1 <= repair.exchange <= len(exchanges):
-        places = ", ".join(f"{step.number}.{number}" for step, number, _ in record.exchanges())
-        raise InputError(
-            f"there is no call {repair.step}.{repair.exchange}; the run has {places or 'none'}"
-        )
-    return exchanges[repair.exchange - 1].asked
-
-
-def repeats_before(record: Record, step: Step, exchange: int) -> int:
-    """For a call with no id of its own: how many earlier ones have its name and arguments."""
-    *beside, call = (each.asked for each in step.exchanges[:exchange])
-    if has_own_id(call):
-        return 0
-    earlier = [each for message in record.request(step.context).messages for each in message.calls]
-    return sum(_asks_the_same(each, call) for each in earlier + beside)
-
-
-def _asks_the_same(one: ToolCall, other: ToolCall) -> bool:
-    return (one.name, one.arguments) == (other.name, other.arguments)
-
-
-def is_kept_call(recorded: ToolCall, repeats: int, delivery: ResultDelivery) -> bool:
-    """A kept call has its recorded id. The arguments count too, since some servers reuse ids.
-
-    Gemini may give no id, and a client may then make one up. Such a call is known by its turn.
-    """
-    now = delivery.call
-    in_place = recorded.id == now.id if has_own_id(recorded) else repeats == delivery.repeats
-    if not in_place or recorded.name != now.name:
-        return False
-    return Matcher().same(*(json.dumps(each.arguments, sort_keys=True) for each in (recorded, now)))
-
-
 class _ReplaceResult(Fault):
     name = "result"
     seam = ResultDelivery
@@ -186,7 +156,7 @@ class _ReplaceResult(Fault):
             return False
         if self.kept:
             return is_kept_call(self.asked, self.repeats, value)
-        return bool(_asks_the_same(value.call, self.asked) and value.repeats >= self.repeats)
+        return bool(asks_the_same(value.call, self.asked) and value.repeats >= self.repeats)
 
     def apply(self, value: ResultDelivery) -> ResultDelivery:
         """Ids in the replacement text are changed to this run's, since later calls use them."""
@@ -218,25 +188,14 @@ class _OnMessage(Fault):
     """How many earlier messages say the same."""
 
     def place_in(self, messages: Sequence[Message]) -> int | None:
-        alike = [at for at, each in enumerate(messages) if _says_the_same(self.message, each)]
+        alike = [at for at, each in enumerate(messages) if says_the_same(self.message, each)]
         return alike[self.repeats] if self.repeats < len(alike) else None
 
 
 def _target(record: Record, context: Context, at: int) -> dict[str, Any]:
     ids, message = list(unpack(context.messages)), record.messages[at]
-    repeats = sum(_says_the_same(message, record.messages[each]) for each in ids[: ids.index(at)])
+    repeats = sum(says_the_same(message, record.messages[each]) for each in ids[: ids.index(at)])
     return {"message": message, "repeats": repeats}
-
-
-def _says_the_same(recorded: Message, now: Message) -> bool:
-    if recorded.role != now.role:
-        return False
-    if recorded.author == now.author == "compactor":  # A summary grows with the history.
-        return True
-    ours, theirs = recorded.text, now.text
-    # Ids and times barely change a length, and masking them in every long message is slow.
-    is_near = abs(len(ours) - len(theirs)) <= 20 + len(ours) // 20
-    return ours == theirs or (is_near and Matcher().same(ours, theirs))
 
 
 class _RestoreMessage(_OnMessage):
