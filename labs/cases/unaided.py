@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from random import Random
 
 from faults.fault import Fault
-from faults.seams import Request
 from labs.cases.build import Built, prove
-from labs.cases.herrings import HERRINGS, draw_many_herrings
+from labs.cases.herrings import draw_clutter
 from labs.cases.prepare import UNAIDED, errand_faults, prepare
 from transcripts.base import LAYERS, Blame
 from transcripts.case import Gap
@@ -90,21 +89,9 @@ def _built(
         scenario,
         rng.getrandbits(48),
         [each.name for each in faults],
-        _clutter(rng),
+        draw_clutter(rng),
         level=UNAIDED,
         at_errand=[each.name for each in at_errand],
         missing=missing,
     )
     return prove(prepared)
-
-
-def _clutter(rng: Random) -> list[str]:
-    """Whatever the fault is, some turns go missing. Only errands do, so no trial is needed."""
-    general = [
-        name
-        for name in draw_many_herrings(rng, None)
-        if not (HERRINGS[name].tried and HERRINGS[name].mechanism.seam is Request)
-    ]
-    lost = rng.sample(["summarised_errand", "paged_out_errand"], rng.randint(1, 2))
-    pages = [name for name in ("clipped_page", "stale_aside") if rng.random() < 0.7]
-    return [*sorted(lost), *pages, *general]
