@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 from faults.fault import CallFault, Fault
@@ -13,12 +14,12 @@ from labs.authoring.scenario import FaultTarget, Scenario, Task
 from labs.authoring.variety import varied
 from labs.authoring.workday import in_a_workday
 from labs.cases.herrings import aim_herrings, mechanism
-from labs.cases.key import Injection, Recipe
+from labs.cases.key import Herring, Injection, Recipe
 from labs.cases.trial import LabTrial, Setup
 from labs.scenarios import known_scenarios
 from transcripts.case import Conditions, Gap, Level
 from transcripts.errors import look_up
-from transcripts.plugins import cache_per_packs
+from transcripts.plugins import cache_per_packs, pack_folders
 
 LONG: Level = 3
 UNAIDED: Level = 4
@@ -32,6 +33,18 @@ class Prepared:
     recipe: Recipe
     clean: LabTrial | None = None
     """The setup's run without the faults, if aiming them has already made it."""
+
+
+@dataclass(frozen=True)
+class _Baseline:
+    """A draw's run with its red herrings and no fault."""
+
+    clean: LabTrial
+    herrings: tuple[Herring, ...] = ()
+
+    @cached_property
+    def aims(self) -> Mapping[type[Fault], FaultTarget]:
+        return self.clean.setup.task.aims(self.clean.record)
 
 
 def prepare(
@@ -52,15 +65,9 @@ def prepare(
     scenario = scenario_at(scenario_name, level)
     asked = [split_spec(spec) for spec in specs]
     guards = {name: look_up("guard", name, known_guards()) for name in guard_names}
-    base = Conditions(max_steps=LONG_STEP_CAP) if level in (LONG, UNAIDED) else Conditions()
-    setup = Setup(scenario, draw(scenario, seed), base)
-    clean = setup.attempt()
-    herrings = aim_herrings(herring_names, clean.record, _reads(clean), seed, setup.attempt)
-    if herrings:
-        setup = replace(setup, herrings=[mechanism(each) for each in herrings])
-        clean = setup.attempt()
-
-    known = setup.task.aims(clean.record)
+    baseline = _baseline(pack_folders(), scenario_name, seed, level, *herring_names)
+    clean, known = baseline.clean, dict(baseline.aims)
+    setup, base = clean.setup, clean.setup.conditions
     if at_errand:
         on_errand = setup.task.errand_aims(clean.record)
         known |= {kind: aim for kind, aim in on_errand.items() if kind.name in at_errand}
@@ -74,12 +81,30 @@ def prepare(
         seed=seed,
         level=level,
         faults=tuple(map(Injection.of, faults)),
-        herrings=herrings,
+        herrings=baseline.herrings,
         guards=tuple(guards),
         missing=tuple(missing) if missing or level == UNAIDED else None,
     )
     setup = replace(setup, conditions=conditions, guards=[*guards.values()])
     return Prepared(setup, faults, recipe, None if guards or conditions != base else clean)
+
+
+@lru_cache(maxsize=32)
+def _baseline(
+    packs: tuple[str, ...], name: str, seed: int, level: Level | None, *herring_names: str
+) -> _Baseline:
+    """The latest are kept, since one draw is often tried with many faults or guards in turn.
+
+    `packs` is for the cache alone: with other packs, the name may be another scenario's.
+    """
+    if not herring_names:
+        scenario = scenario_at(name, level)
+        limits = Conditions(max_steps=LONG_STEP_CAP) if level in (LONG, UNAIDED) else Conditions()
+        return _Baseline(Setup(scenario, draw(scenario, seed), limits).attempt())
+    plain = _baseline(packs, name, seed, level).clean
+    herrings = aim_herrings(herring_names, plain.record, _reads(plain), seed, plain.setup.attempt)
+    setup = replace(plain.setup, herrings=[mechanism(each) for each in herrings])
+    return _Baseline(setup.attempt() if herrings else plain, herrings)
 
 
 @cache_per_packs
@@ -99,17 +124,14 @@ def draw(scenario: Scenario[Any], seed: int) -> Task[Any]:
 @cache_per_packs
 def aims_of(scenario_name: str) -> Mapping[type[Fault], FaultTarget]:
     """Every draw of a scenario aims the same faults, so the first stands for all."""
-    scenario = look_up("scenario", scenario_name, known_scenarios())
-    setup = Setup(scenario, draw(scenario, 0))
-    return setup.task.aims(setup.attempt().record)
+    return _baseline(pack_folders(), scenario_name, 0, None).aims
 
 
 @cache_per_packs
 def errand_faults(scenario_name: str) -> tuple[type[Fault], ...]:
     """The faults that can break the errand of a level 4 case."""
-    scenario = scenario_at(scenario_name, UNAIDED)
-    setup = Setup(scenario, draw(scenario, 0), Conditions(max_steps=LONG_STEP_CAP))
-    return tuple(setup.task.errand_aims(setup.attempt().record))
+    clean = _baseline(pack_folders(), scenario_name, 0, UNAIDED).clean
+    return tuple(clean.setup.task.errand_aims(clean.record))
 
 
 def faults_of(scenario_name: str) -> tuple[type[Fault], ...]:

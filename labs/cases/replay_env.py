@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -48,6 +48,10 @@ class ReplayEnv:
     _scenario: Scenario[Any]
     agent: Agent
     _faults: Sequence[Fault] = ()
+    _resumed: dict[Cut, Sequence[Requirement]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+    """A faultless run has no luck in it, so each cut needs resuming only once."""
 
     @property
     def scenario(self) -> Scenario[Any]:
@@ -68,10 +72,12 @@ class ReplayEnv:
 
     @_refusing_damage()
     def resume(self, cut: Cut) -> Sequence[Requirement]:
-        # Judging the run as it ended takes no model.
-        scenario = self._scenario if cut.event == "stop" else self.scenario
-        outcome = resume(self.case, cut, self.agent, scenario.world)
-        return judge(scenario, self.case.intent, outcome)
+        if cut not in self._resumed:
+            # Judging the run as it ended takes no model.
+            scenario = self._scenario if cut.event == "stop" else self.scenario
+            outcome = resume(self.case, cut, self.agent, scenario.world)
+            self._resumed[cut] = judge(scenario, self.case.intent, outcome)
+        return self._resumed[cut]
 
     @_refusing_damage()
     def rerun(self, experiment: Experiment, numbers: range) -> Sequence[Trial]:
