@@ -8,7 +8,6 @@ with loopback.serving(model) as upstream, proxying(upstream.origin, record=folde
 import asyncio
 import re
 import subprocess
-import sys
 import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -21,6 +20,7 @@ from faults.attach.proxy.relay import Proxy
 from faults.attach.proxy.server import base_urls, listen, serving
 from faults.attach.proxy.upstream import Upstream
 from faults.attach.recorder import Recorder
+from tests import forked
 from transcripts.files import key_path
 from transcripts.readers import read_log
 
@@ -46,15 +46,14 @@ class Running:
 
 
 @contextmanager
-def proxying(upstream, *faults, record=None, **popen):
-    command = [sys.executable, "-m", "labs", "proxy", "--upstream", upstream]
+def proxying(upstream, *faults, record=None, start=forked.start, **popen):
+    """With `start=subprocess.Popen`, it is a new interpreter and no fork of the test."""
+    command = [*forked.FAULTLAB, "proxy", "--upstream", upstream]
     command += [word for fault in faults for word in ("--fault", fault)]
     command += ["--record", record] if record else []
     with (
         tempfile.TemporaryFile("w+") as errors,
-        subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=errors, text=True, **popen
-        ) as process,
+        start(command, stdout=subprocess.PIPE, stderr=errors, text=True, **popen) as process,
     ):
         running = None
         try:

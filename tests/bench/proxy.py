@@ -9,6 +9,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from statistics import median
+from subprocess import Popen
 from time import perf_counter, sleep
 
 from tests.faults.proxy import rig
@@ -93,7 +94,7 @@ def main():
         with (
             tempfile.TemporaryDirectory() as folder,
             rig.serving() as upstream,
-            proxying(upstream.origin, *faults, record=folder) as proxy,
+            proxying(upstream.origin, *faults, record=folder, start=Popen) as proxy,
         ):
             met.append(latency(upstream, proxy))
             chunk_delay(upstream, proxy)

@@ -1,8 +1,7 @@
 import asyncio
 import json
+from importlib import import_module
 
-import anthropic
-import openai
 import pytest
 
 from diagnose.analysis.handling import mishandled
@@ -34,7 +33,8 @@ def upstream():
 
 
 def connect(upstream, api, prefix=""):
-    module, name = (anthropic, "Anthropic") if api == "messages" else (openai, "OpenAI")
+    name = "Anthropic" if api == "messages" else "OpenAI"
+    module = import_module(name.lower())  # Not at the top, where every worker would pay for it.
     url = upstream.base_url(module.__name__)
     client = getattr(module, prefix + name)(base_url=url, api_key=KEY, max_retries=0)
     resource = client.chat.completions if api == "chat" else getattr(client, api)
@@ -69,6 +69,8 @@ def test_a_call_through_each_api_is_a_step(upstream, api, stream, prefix):
 
 
 def chat(upstream, show=json.dumps, forget=0):
+    from openai import omit
+
     @injectable
     def search_flights(to, limit=9):
         return json.loads(travel.search_flights(to))
@@ -76,7 +78,7 @@ def chat(upstream, show=json.dumps, forget=0):
     client, create = connect(upstream, "chat")
     history = [{"role": "user", "content": turn} for turn in travel.TURNS]
     with client:
-        request = REQUESTS["chat"] | {"model": "m", "temperature": openai.omit}
+        request = REQUESTS["chat"] | {"model": "m", "temperature": omit}
         said = create(**request | {"messages": iter(history)}).choices[0].message
         (call,) = said.tool_calls
         found = search_flights(**json.loads(call.function.arguments), limit=9)
@@ -120,8 +122,10 @@ def test_a_default_filled_in_or_other_spacing_is_no_mishandling(upstream, show, 
 
 
 def test_a_providers_error_reaches_the_agent_and_the_record():
+    from openai import AuthenticationError
+
     refusing = serving(lambda _: Raw(401, {"error": {"message": f"bad key {KEY}"}}))
-    with refusing as upstream, inject() as run, pytest.raises(openai.AuthenticationError):
+    with refusing as upstream, inject() as run, pytest.raises(AuthenticationError):
         chat(upstream)
     (step,) = run.record.steps
     assert step.source == "error"

@@ -10,10 +10,12 @@ from diagnose.detectors import detect
 from faults.attach.mcp import session
 from faults.attach.tools import ToolFaults
 from labs.cli import main
+from tests import forked
 from tests.labs.tui.driving import lab, piloted
 from transcripts.build.records import record_of
 from transcripts.readers import read_log
 
+PYTHON = (sys.executable, "-S", "-c")
 FORGETFUL = """
 import json, sys
 for request in map(json.loads, sys.stdin):
@@ -25,9 +27,9 @@ for request in map(json.loads, sys.stdin):
 
 @piloted
 async def test_the_recording_of_a_killed_session_holds_every_call_and_opens(tmp_path, capsys):
-    command = [sys.executable, "-m", "labs", "mcp", "--fault=silent_empty", f"--record={tmp_path}"]
+    command = [*forked.FAULTLAB, "mcp", "--fault=silent_empty", f"--record={tmp_path}"]
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-    with subprocess.Popen([*command, "--", sys.executable, "-c", FORGETFUL], **pipes) as proxy:
+    with forked.start([*command, "--", *PYTHON, FORGETFUL], **pipes) as proxy:
         for name in ("send_mail", "find"):
             request = {"id": name, "method": "tools/call", "params": {"name": name}}
             proxy.stdin.write(json.dumps(request).encode() + b"\n")
@@ -52,9 +54,9 @@ async def test_the_recording_of_a_killed_session_holds_every_call_and_opens(tmp_
 
 def test_it_exits_with_the_server_while_the_client_stays():
     server = "import sys; print('{}'); print('a log', file=sys.stderr); sys.exit(7)"
-    command = [sys.executable, "-m", "labs", "mcp", "--fault=latency", "--", sys.executable]
+    command = [sys.executable, "-m", "labs", "mcp", "--fault=latency", "--"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*command, "-c", server], text=True, **pipes) as proxy:
+    with subprocess.Popen([*command, *PYTHON, server], text=True, **pipes) as proxy:
         assert proxy.wait(60) == 7
         assert proxy.stdout.read() == "{}\n"
         assert proxy.stderr.read() == "a log\nfaultlab: latency never fired\n"
@@ -62,13 +64,13 @@ def test_it_exits_with_the_server_while_the_client_stays():
 
 def test_a_server_that_outstays_its_client_is_ended(monkeypatch):
     monkeypatch.setattr(session, "GRACE", 0.1)
-    stubborn = [sys.executable, "-c", "import time; time.sleep(60)"]
+    stubborn = [*PYTHON, "import time; time.sleep(60)"]
     assert session.serve(stubborn, ToolFaults([]), [], io.BytesIO(), print) != 0
 
 
 def test_a_missing_server_gets_one_line(tmp_path):
-    command = [sys.executable, "-m", "labs", "mcp", f"--record={tmp_path}", "--", "./absent"]
-    done = subprocess.run(command, capture_output=True, text=True, input="")
+    command = [*forked.FAULTLAB, "mcp", f"--record={tmp_path}", "--", "./absent"]
+    done = forked.run(command, capture_output=True, text=True, input="")
     assert not list(tmp_path.iterdir())
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert "cannot start" in done.stderr
@@ -86,11 +88,9 @@ def test_an_incomplete_recording_ends_in_status_2(tmp_path):
         "import sys; from faults.attach import recorder; from labs.cli import main;"
         "recorder.MAX_BYTES = 10; sys.exit(main(sys.argv[1:]))"
     )
-    command = [sys.executable, "-c", cramped, "mcp", f"--record={tmp_path}", "--", sys.executable]
+    command = [sys.executable, "-c", cramped, "mcp", f"--record={tmp_path}", "--"]
     request = json.dumps({"id": 1, "method": "tools/call", "params": {"name": "find"}}) + "\n"
-    done = subprocess.run(
-        [*command, "-c", FORGETFUL], capture_output=True, text=True, input=request
-    )
+    done = forked.run([*command, *PYTHON, FORGETFUL], capture_output=True, text=True, input=request)
     assert (done.returncode, json.loads(done.stdout)["id"]) == (2, 1)
     assert "is incomplete" in done.stderr.splitlines()[-1]
 
@@ -103,7 +103,7 @@ def served(server, client_stays):
         yield b'{"id": 1, "method": "tools/call", "params": {"name": "find"}}\n'
         over.wait(60 * client_stays)
 
-    command = [sys.executable, "-c", f"import os, sys, time; input(); {server}"]
+    command = [*PYTHON, f"import os, sys, time; input(); {server}"]
     session.serve(command, ToolFaults([]), requests(), received, recorded.__setitem__)
     over.set()
     findings = detect(record_of("mcp", recorded.values())).findings

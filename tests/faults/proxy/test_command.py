@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
@@ -123,7 +124,7 @@ def test_on_exit_it_says_which_faults_fired(recorded, upstream):
         "faultlab: silent_empty:tool=search fired on 6 calls",
         "faultlab: history_truncation:window=1,from_step=9 never fired",
     ]
-    with proxying(upstream.origin) as proxy:
+    with proxying(upstream.origin, start=subprocess.Popen) as proxy:
         proxy.process.send_signal(signal.SIGINT)
         assert proxy.process.wait(rig.PATIENCE) == 0
     assert proxy.said.endswith("\nfaultlab: no model call came; check the base URL\n")

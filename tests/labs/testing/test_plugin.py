@@ -11,9 +11,12 @@ from xml.etree import ElementTree
 import pytest
 
 from labs.cli import main
+from tests import forked
 from transcripts import load
 
 ROOT = Path(__file__).parents[3]
+OTHER_PLUGINS = ("anyio", "faker", "hypothesispytest", "langsmith_plugin", "xdist")
+"""Left out, since pytest compiles the whole library of each anew."""
 SUITE = """
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -78,13 +81,13 @@ def test_unmarked(faultlab):
 """
 
 
-def run_pytest(folder, *flags):
+def run_pytest(folder, *flags, run=forked.run):
+    """It finds its plugins as for a user, unless `-p` names them."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1" if "-p" in flags else ""
-    # Other libraries' plugins, which take seconds to load.
-    env["PYTEST_ADDOPTS"] = "-p no:faker -p no:langsmith_plugin -p no:hypothesispytest"
+    env["PYTEST_ADDOPTS"] = " ".join(f"-p no:{name}" for name in OTHER_PLUGINS)
     command = [sys.executable, "-m", "pytest", *flags]
-    return subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
+    return run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
 
 
 @pytest.fixture(scope="module", params=["-n0", "-n1"])
@@ -92,7 +95,8 @@ def suite(request, tmp_path_factory):
     """The folder, and what was said of each test: nothing, if it passed."""
     folder = tmp_path_factory.mktemp("suite")
     (folder / "test_it.py").write_text(SUITE)
-    run_pytest(folder, request.param, "--strict-markers", "--junitxml=out.xml")
+    plugins = "-p", "faultlab", "-p", "anyio.pytest_plugin", "-p", "xdist.plugin"
+    run_pytest(folder, *plugins, request.param, "--strict-markers", "--junitxml=out.xml")
     cases = ElementTree.parse(folder / "out.xml").iter("testcase")
     return folder, {case.get("name"): "".join(case.itertext()) for case in cases}
 
@@ -151,7 +155,7 @@ def test_a_fault_that_never_fired_fails_the_test(suite):
 
 def test_a_suite_that_does_not_use_it_loads_nothing(tmp_path):
     (tmp_path / "test_it.py").write_text("import sys\ndef test_it(): print('', *sys.modules)")
-    loaded = set(run_pytest(tmp_path, "-s", "-p", "faultlab").stdout.split())
+    loaded = set(run_pytest(tmp_path, "-s", run=subprocess.run).stdout.split())
     assert "pytest_faultlab" in loaded
     assert not loaded & {"pydantic", "diagnose", "faults", "labs", "transcripts"}
 
@@ -162,7 +166,7 @@ def test_a_projects_own_package_of_the_same_name_keeps_working(tmp_path, package
     (tmp_path / package / "__init__.py").write_text("OURS = True")
     tests = f"def test_own(): from {package} import OURS\ndef test_using(faultlab): pass"
     (tmp_path / "test_it.py").write_text(tests)
-    said = run_pytest(tmp_path, "-p", "faultlab").stdout
+    said = run_pytest(tmp_path, "-p", "faultlab", run=subprocess.run).stdout
     assert "1 passed, 1 error" in said
     assert f"__init__.py hides faultlab's own package '{package}'" in said
 
@@ -189,4 +193,4 @@ def test_the_example_in_the_manual(tmp_path, monkeypatch, capsys):
     follow(passing)
     assert not list(tmp_path.glob(".faultlab/*.json"))
     sent = "import faults, mailer\nwith faults.inject('timeout_after_commit'): mailer.remind('a')\n"
-    subprocess.run([sys.executable, "-c", sent + "assert len(mailer.OUTBOX) == 1"], check=True)
+    forked.run([sys.executable, "-c", sent + "assert len(mailer.OUTBOX) == 1"], check=True)

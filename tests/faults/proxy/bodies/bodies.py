@@ -1,7 +1,6 @@
 """Requests in each API, and a client that takes them through the faults."""
 
 import json
-from copy import deepcopy
 
 from faults.attach.proxy.bodies.choice import refuse_others
 from faults.attach.proxy.bodies.traffic import WireFaults
@@ -80,9 +79,9 @@ class Client:
         self.faults = WireFaults(refuse_others(specs), self.warnings.append)
 
     def post(self, body):
-        untouched = deepcopy(body)
+        untouched = repr(body)
         sent = self.faults.outgoing(self.path, body)
-        assert body == untouched
+        assert repr(body) == untouched
         return Seen(self.api, body, sent)
 
     def ask(self, *messages, **fields):

@@ -89,16 +89,23 @@ def test_probability_strikes_some_conversations_and_spares_others():
     assert 10 < struck.count("a") < 40
 
 
-@given(st.sampled_from(APIS), st.randoms(use_true_random=False))
-def test_conversations_at_once_fare_as_each_does_alone(api, random):
+def test_conversations_at_once_fare_as_each_does_alone():
     specs = "silent_empty:probability=0.5", "wrong_value:field=price,call=2", "cache_break:call=2"
     histories = [searches(who % 4, "abc") for who in range(5)]
-    alone = [[seen.body for seen in Client(api, *specs).steps(each)] for each in histories]
-    client = Client(api, *specs)
-    running, together = [client.steps(each) for each in histories], [[] for _ in histories]
-    for who in random.sample([*range(5)] * 4, k=20):
-        together[who].append(next(running[who]).body)
-    assert together == alone
+    alone = {
+        api: [[seen.body for seen in Client(api, *specs).steps(each)] for each in histories]
+        for api in APIS
+    }
+
+    @given(st.sampled_from(APIS), st.randoms(use_true_random=False))
+    def in_any_order(api, random):
+        client = Client(api, *specs)
+        running, together = [client.steps(each) for each in histories], [[] for _ in histories]
+        for who in random.sample([*range(5)] * 4, k=20):
+            together[who].append(next(running[who]).body)
+        assert together == alone[api]
+
+    in_any_order()
 
 
 @each_api
