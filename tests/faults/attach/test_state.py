@@ -49,9 +49,13 @@ values = st.recursive(
 )
 
 
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("state")
+
+
 @given(values, values)
-def test_the_changes_turn_one_snapshot_into_the_other(tmp_path_factory, first, second):
-    folder = tmp_path_factory.mktemp("state")
+def test_the_changes_turn_one_snapshot_into_the_other(folder, first, second):
     before, after = written(folder, first), written(folder, second)
     reached = apply_effects(before, changes(before, after))
     assert {name: rows for name, rows in reached.items() if rows} == after
@@ -59,8 +63,7 @@ def test_the_changes_turn_one_snapshot_into_the_other(tmp_path_factory, first, s
 
 
 @given(st.lists(values, max_size=5), values)
-def test_appending_an_item_twice_adds_two_rows(tmp_path_factory, items, item):
-    folder = tmp_path_factory.mktemp("state")
+def test_appending_an_item_twice_adds_two_rows(folder, items, item):
     before = written(folder, {"mail": items})
     first, second = changes(before, written(folder, {"mail": [*items, item, item]}))
     assert first.table == second.table == "s.json:mail"

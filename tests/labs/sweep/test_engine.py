@@ -118,7 +118,7 @@ def test_a_replayed_stream_meets_the_faults_of_a_reply(shop, api):
 
 def test_a_hang_is_a_crash(shop):
     shop.record()
-    words = "--fault", "provider_error", "--timeout", "1.5"
+    words = "--fault", "provider_error", "--timeout", "0.5"
     assert shop.rerun(*words, agent=f"{AGENT} || sleep 60")["outcomes"] == ["crashed"]
 
 

@@ -15,7 +15,15 @@ from tests import forked
 from transcripts import load
 
 ROOT = Path(__file__).parents[3]
-OTHER_PLUGINS = ("anyio", "faker", "hypothesispytest", "langsmith_plugin", "xdist")
+PACKAGES = ("labs", "transcripts", "faults", "diagnose")
+OTHER_PLUGINS = (
+    "anyio",
+    "faker",
+    "hypothesispytest",
+    "langsmith_plugin",
+    "xdist",
+    "xdist.looponfail",
+)
 """Left out, since pytest compiles the whole library of each anew."""
 SUITE = """
 import unittest
@@ -157,16 +165,19 @@ def test_a_suite_that_does_not_use_it_loads_nothing(tmp_path):
     (tmp_path / "test_it.py").write_text("import sys\ndef test_it(): print('', *sys.modules)")
     loaded = set(run_pytest(tmp_path, "-s", run=subprocess.run).stdout.split())
     assert "pytest_faultlab" in loaded
-    assert not loaded & {"pydantic", "diagnose", "faults", "labs", "transcripts"}
+    assert not loaded & {"pydantic", *PACKAGES}
 
 
-@pytest.mark.parametrize("package", ["labs", "transcripts", "faults", "diagnose"])
-def test_a_projects_own_package_of_the_same_name_keeps_working(tmp_path, package):
+@pytest.mark.parametrize("package", PACKAGES)
+def test_a_projects_own_package_of_the_same_name_keeps_working(tmp_path, package, monkeypatch):
+    for name in list(sys.modules):  # The fork must import them anew, as a user's pytest does.
+        if name.partition(".")[0] in (*PACKAGES, "faultlab", "pytest_faultlab"):
+            monkeypatch.delitem(sys.modules, name)
     (tmp_path / package).mkdir()
     (tmp_path / package / "__init__.py").write_text("OURS = True")
     tests = f"def test_own(): from {package} import OURS\ndef test_using(faultlab): pass"
     (tmp_path / "test_it.py").write_text(tests)
-    said = run_pytest(tmp_path, "-p", "faultlab", run=subprocess.run).stdout
+    said = run_pytest(tmp_path, "-p", "faultlab").stdout
     assert "1 passed, 1 error" in said
     assert f"__init__.py hides faultlab's own package '{package}'" in said
 
