@@ -70,6 +70,8 @@ class Injector:
             self._check_agents(value.team)
             self._agent = value.agent
             return value
+        if not self.faults:
+            return value
         applied = self.apply(value, step, self._agent)
         for position, error in applied.errors.items():
             raise InputError(error_line(self.faults[position], error)) from error

@@ -29,15 +29,17 @@ def cached(answer: str, now: datetime) -> Message:
 
 def results(parts: Iterable[ToolResult | None], now: datetime | None) -> tuple[Message, ...]:
     """Parallel results go back together, in one message."""
+    if not (present := tuple(filter(None, parts))):
+        return ()
     message = Message(
         role="tool",
-        parts=tuple(filter(None, parts)),
+        parts=present,
         author="tool",
         authority="data",
         as_of=now,
         reason="answers the calls before it",
     )
-    return (message,) if message.parts else ()
+    return (message,)
 
 
 def _instruction(role: Role, author: Author, text: str, now: datetime | None, why: str) -> Message:

@@ -32,7 +32,7 @@ from faults.seams import (
 from transcripts.build.turn import MAIN
 from transcripts.calls import Reply
 from transcripts.case import Conditions, Script
-from transcripts.messages import Message, Request, ToolCall
+from transcripts.messages import Message, Request, ToolCall, ToolResult
 from transcripts.record import CallRef, Exchange, Record, RunStop, Usage
 
 T = TypeVar("T")
@@ -41,6 +41,7 @@ TYPING_SPEED = 6
 """Characters a second, for the simulated clock."""
 SHARED_LIMITS = ("budget", "max_steps")
 """These stop the whole run. Whatever else stops a sub-agent is reported to its caller."""
+_NOTHING_KEPT = HistoryUpdate(None, ())
 
 
 @dataclass(frozen=True)
@@ -184,13 +185,14 @@ class AgentLoop:
         """Run one call. The calls of a step start together, and commit in the order asked."""
         self.calls_made += 1
         started, returned = self.now, self.call_tool(call)
-        delivery = self.through(ResultDelivery(call, returned.result))
+        result = returned.result
+        delivery = self.through(ResultDelivery(call, result))
         if delivery.fatal:
             self.stop = "error"
         return Exchange(
             asked=call,
             dispatched=returned.call.arguments,
-            returned=returned.result,
+            returned=result,
             shown=delivery.result,
             outcome=returned.outcome,
             started=started,
@@ -208,7 +210,7 @@ class AgentLoop:
         incoming = self.through(sent)
         returned = self.through(incoming.answer or self.backend.serve(incoming))
         self.backend.commit(returned.effects)
-        return replace(returned, call=sent.call)
+        return returned if returned.call is sent.call else replace(returned, call=sent.call)
 
     def delegate(self, role: Role, call: ToolCall, task: str) -> ToolResponse:
         """Run a sub-agent to its end. It is no black box, so faults act on its steps instead."""
@@ -235,16 +237,15 @@ class AgentLoop:
     def append(self, handling: Handling, exchanges: list[Exchange]) -> list[Exchange]:
         """Add an accepted reply and its results to the history. Returns what each call showed."""
         self.wait(_longest(exchanges))
-        reply, kept = handling.reply.message, HistoryUpdate(None, ())
+        reply, kept = handling.reply.message, _NOTHING_KEPT
         if reply and handling.action == "accept":
-            shown = messages.results((each.shown for each in exchanges), self.now)
+            returned = shown = messages.results([each.returned for each in exchanges], self.now)
+            if any(each.shown is not each.returned for each in exchanges):
+                shown = messages.results([each.shown for each in exchanges], self.now)
             kept = self.through(HistoryUpdate(reply, shown))
-            self.history.add(
-                [reply, *messages.results((each.returned for each in exchanges), self.now)],
-                kept=[*filter(None, [kept.reply]), *kept.results],
-            )
+            self.history.add([reply, *returned], kept=[*filter(None, [kept.reply]), *kept.results])
         results = {each.call_id: each for message in kept.results for each in message.results}
-        return [each.replace(shown=results.get(each.asked.id)) for each in exchanges]
+        return [_showing(each, results.get(each.asked.id)) for each in exchanges]
 
     def conclude(self, step: StepResult) -> None:
         """Record the step's usage, and decide whether the run goes on."""
@@ -296,6 +297,10 @@ class AgentLoop:
 
 def _task(text: str, now: datetime) -> Message:
     return messages.user(text, now).replace(author="model", reason="the task from its caller")
+
+
+def _showing(exchange: Exchange, result: ToolResult | None) -> Exchange:
+    return exchange if exchange.shown is result else exchange.replace(shown=result)
 
 
 def _longest(exchanges: Sequence[Exchange]) -> float:

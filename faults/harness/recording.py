@@ -22,7 +22,7 @@ class History:
 
     def add(self, true: Sequence[Message], kept: Sequence[Message] | None = None) -> None:
         self.true += true
-        if kept is None:
+        if kept is None or kept == true:
             self.kept += true
         else:
             # Where the two agree they share the message, so the record stores it once.

@@ -1,7 +1,6 @@
 """What the harness does with a reply, unless a fault or a guard changes that."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from faults.harness.provider import is_transient
 from faults.seams import Handling
@@ -18,12 +17,12 @@ def handle(
     request: Request, reply: Reply, last_calls: Sequence[ToolCall], retried: bool
 ) -> Handling:
     """A transient error or a cut-off gets one more try. Neither is ever taken for an answer."""
-    handling = Handling(request, reply, "give_up", last_calls=tuple(last_calls))
+    last_calls = tuple(last_calls)
     if reply.message and reply.stop not in UNFINISHED:
-        return replace(handling, action="accept", calls=tuple(reply.message.calls))
+        return Handling(request, reply, "accept", tuple(reply.message.calls), last_calls)
     if not retried and (is_transient(reply) or reply.stop == "length"):
-        return replace(handling, action="ask_again", wait=RETRY_SECONDS)
-    return handling
+        return Handling(request, reply, "ask_again", (), last_calls, wait=RETRY_SECONDS)
+    return Handling(request, reply, "give_up", (), last_calls)
 
 
 def reason_to_give_up(reply: Reply) -> RunStop:

@@ -80,16 +80,16 @@ class Tool:
         """
         try:
             arguments = self._arguments.model_validate(call.arguments)
-            value = self.function(world, **dict(arguments))
+            value = self.function(world, **vars(arguments))
         except ValidationError as error:
             return ToolResponse(call, f"Invalid arguments: {first_problem(error)}", "error")
         except ToolError as error:
             return ToolResponse(call, str(error), "error")
-        write = value if isinstance(value, Write) else Write(value, ())
+        value, effects = (value.value, value.effects) if isinstance(value, Write) else (value, ())
         # The same call always takes the same time, and different calls differ a little.
         spread = 0.7 + zlib.crc32(call.text.encode()) % 60 / 100
         seconds = round(self.seconds * spread, 2)
-        return ToolResponse(call, to_jsonable_python(write.value), "ok", seconds, write.effects)
+        return ToolResponse(call, to_jsonable_python(value), "ok", seconds, effects)
 
 
 def tool(seconds: float = 0.3, writes: bool = False) -> Callable[[Callable[..., Any]], Tool]:
@@ -101,11 +101,11 @@ class Toolbox:
     def __init__(self, tools: Iterable[Tool]) -> None:
         self.tools = {each.name: each for each in tools}
 
-    @property
+    @cached_property
     def specs(self) -> tuple[ToolSpec, ...]:
         return tuple(each.spec for each in self.tools.values())
 
-    @property
+    @cached_property
     def writes(self) -> frozenset[str]:
         return frozenset(each.name for each in self.reachable() if each.writes)
 

@@ -1,17 +1,18 @@
 """What the simulated model knows: only what it read in the request."""
 
+import marshal
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
+from operator import is_
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from faults.messages import NOTE, WARNING
 from faults.simulated.phrases import Phrases
-from transcripts.messages import Request, ToolCall, ToolResult, ToolSpec
+from transcripts.messages import Message, Request, Role, ToolCall, ToolResult, ToolSpec
 from transcripts.util import lenient
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -102,35 +103,85 @@ class Facts:
 
 def read(request: Request, phrases: Phrases) -> Facts:
     """Read roles and parts, as a real model would, and none of the provenance."""
-    said: dict[str, Mapping[str, str]] = {}
-    latest: list[str] = []
-    seen: list[Observation] = []
-    open_calls: dict[str, int] = {}
-    for message in request.messages:
+    return Reading(phrases).read(request)
+
+
+class Reading:
+    """A pass through a conversation. It can go on when the conversation has grown."""
+
+    def __init__(self, phrases: Phrases) -> None:
+        self._phrases = phrases
+        self._messages: list[Message] = []
+        self._said: dict[str, Mapping[str, str]] = {}
+        self._latest: tuple[str, ...] = ()
+        self._seen: list[Observation] = []
+        self._spare_values: list[Any] = []
+        """A second copy of each observation's value, which is never handed out."""
+        self._open_calls: dict[str, int] = {}
+        self._system: str | None = None
+        self._notes: tuple[str, ...] = ()
+        self._batches = True
+
+    def leads_to(self, request: Request) -> bool:
+        """Whether going on from here gives the facts that reading the whole request would.
+
+        It does not if a scenario or a fault has changed in place a value that it was given.
+        """
+        return (
+            len(self._messages) <= len(request.messages)
+            and all(map(is_, self._messages, request.messages))
+            and [each.value for each in self._seen] == self._spare_values
+        )
+
+    def read(self, request: Request) -> Facts:
+        """The facts of a request that this reading `leads_to`."""
+        for message in request.messages[len(self._messages) :]:
+            self._take_in(message)
+        return Facts(
+            self._phrases.without_overruled(self._said),
+            self._latest,
+            tuple(self._seen),
+            offered={tool.name: _arguments(tool) for tool in request.tools},
+            voice=(self._system or "")[:80],
+            notes=self._notes,
+            batches=self._batches,
+        )
+
+    def _take_in(self, message: Message) -> None:
         if message.role in ("system", "user"):
-            seen += [_passage(phrases, *each) for each in _DOCUMENT.findall(message.prose)]
-            words = _DOCUMENT.sub("", message.prose)
-            heard = phrases.read(words)
-            said.update(heard)
-            if words and not words.startswith(NOTE):
-                latest = [name for name, _ in heard]
+            self._hear(message.role, message.prose)
+        elif self._messages and message.role == self._messages[-1].role == "tool":
+            self._batches = False
         for asked in message.calls:
-            open_calls[asked.id] = len(seen)
-            seen.append(Observation(_as_call(asked)))
+            self._open_calls[asked.id] = len(self._seen)
+            self._observe(Observation(_as_call(asked)))
         for result in message.results:
-            if (at := open_calls.pop(result.call_id, None)) is not None:
-                seen[at] = _answered(seen[at].call, result)
-    spoken = [each.prose for each in request.messages if each.role == "user"]
-    system = next((each.prose for each in request.messages if each.role == "system"), "")
-    return Facts(
-        phrases.without_overruled(said),
-        tuple(latest),
-        tuple(seen),
-        offered={tool.name: _arguments(tool) for tool in request.tools},
-        voice=system[:80],
-        notes=tuple(text[len(NOTE) :] for text in spoken if text.startswith(NOTE)),
-        batches=not any(a.role == b.role == "tool" for a, b in pairwise(request.messages)),
-    )
+            if (at := self._open_calls.pop(result.call_id, None)) is not None:
+                self._seen[at] = _answered(self._seen[at].call, result)
+                self._spare_values[at] = _copied(self._seen[at].value)
+        self._messages.append(message)
+
+    def _hear(self, role: Role, prose: str) -> None:
+        for document in _DOCUMENT.findall(prose):
+            self._observe(_passage(self._phrases, *document))
+        words = _DOCUMENT.sub("", prose)
+        heard = self._phrases.read(words)
+        self._said.update(heard)
+        if words and not words.startswith(NOTE):
+            self._latest = tuple(name for name, _ in heard)
+        if role == "system" and self._system is None:
+            self._system = prose
+        if role == "user" and prose.startswith(NOTE):
+            self._notes += (prose.removeprefix(NOTE),)
+
+    def _observe(self, observation: Observation) -> None:
+        self._seen.append(observation)
+        self._spare_values.append(_copied(observation.value))
+
+
+def _copied(value: Any) -> Any:
+    """A deep copy of plain data, in a tenth of the time that `deepcopy` takes."""
+    return marshal.loads(marshal.dumps(value)) if isinstance(value, dict | list) else value
 
 
 def _as_call(asked: ToolCall) -> Call:
@@ -145,10 +196,11 @@ def _answered(asked: Call, result: ToolResult) -> Observation:
 
 def salvaged(text: str) -> Any:
     """A result as data. Of JSON that was cut short, the rows before the cut are still read."""
-    cut_rows = (text[: text.rfind(end) + 1] for end in ("},", '",'))
-    for candidate in (text, *(cut_rows if text.lstrip().startswith(("{", "[")) else ())):
+    with suppress(ValueError):
+        return lenient.parse_strictly(text, nan=True)
+    for end in ("},", '",') if text.lstrip().startswith(("{", "[")) else ():
         with suppress(ValueError):
-            return lenient.parse_strictly(candidate, nan=True, partial=candidate is not text)
+            return lenient.parse_strictly(text[: text.rfind(end) + 1], nan=True, partial=True)
     return text
 
 

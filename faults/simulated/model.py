@@ -2,27 +2,32 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from faults import react
 from faults.simulated import forms
-from faults.simulated.facts import Call, Facts, UnreadableError, read
+from faults.simulated.facts import Call, Facts, Reading, UnreadableError
 from faults.simulated.moves import LINES, Decision, Move, follow_pointers
 from faults.simulated.phrases import Phrases
 from transcripts.calls import Reply
 from transcripts.ledger.prices import TEACHING_PRICES, Prices
-from transcripts.messages import NO_CALL, Message, Request, Text, ToolCall
+from transcripts.messages import NO_CALL, Message, Request, Text, ToolCall, ToolSpec
 from transcripts.record import Usage
-from transcripts.tokens import request_tokens, tokens
+from transcripts.tokens import tokens
 
 SECONDS_TO_FIRST_TOKEN = 0.6
 TOKENS_PER_SECOND = 50
+MOST_COUNTED = 2000
+"""Messages and tools whose size one model keeps."""
 
 
 @dataclass
 class SimulatedModel:
-    """It has no world, no seed and no memory: drop a fact from the request and it is gone."""
+    """It has no world, no seed and no memory: drop a fact from the request and it is gone.
+
+    It avoids reading or counting a message twice, which never changes a reply.
+    """
 
     phrases: Phrases
     decide: Callable[[Facts], Move]
@@ -32,17 +37,22 @@ class SimulatedModel:
     name: str = "sim"
     simulated: bool = True
     prices: Prices | None = TEACHING_PRICES
+    _readings: list[Reading] = field(default_factory=list, init=False, repr=False, compare=False)
+    _sizes: dict[int, tuple[Message | ToolSpec, int]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def __call__(self, request: Request, step: int = 0) -> Reply:
         message = self._reply(request, step)
-        usage = Usage(input=request_tokens(request), output=tokens(message))
-        seconds = round(SECONDS_TO_FIRST_TOKEN + tokens(message) / TOKENS_PER_SECOND, 2)
+        output = tokens(message)
+        usage = Usage(input=self._count(request), output=output)
+        seconds = round(SECONDS_TO_FIRST_TOKEN + output / TOKENS_PER_SECOND, 2)
         return Reply(message, "tool_calls" if message.calls else "end", usage, seconds)
 
     def _reply(self, request: Request, step: int) -> Message:
         if in_text := react.is_text_request(request):
             request = react.from_text_request(request)
-        facts, fetch = follow_pointers(read(request, self.phrases))
+        facts, fetch = follow_pointers(self._read(request))
         facts = self.seams(facts, step)
         if forms.wants_plan(facts):
             return _as_message(forms.plan(facts, self.phrases), facts)
@@ -53,6 +63,28 @@ class SimulatedModel:
         move = _as_allowed(self.seams(Decision(facts, move), step).move, facts, request.tool_choice)
         message = _as_message(forms.as_asked(move, facts, request), facts)
         return forms.in_text(message, facts) if in_text else message
+
+    def _read(self, request: Request) -> Facts:
+        # The reading is taken out while it is in use, since threads may share a model.
+        try:
+            reading = self._readings.pop()
+        except IndexError:
+            reading = Reading(self.phrases)
+        if not reading.leads_to(request):
+            reading = Reading(self.phrases)
+        facts = reading.read(request)
+        self._readings.append(reading)
+        return facts
+
+    def _count(self, request: Request) -> int:
+        if len(self._sizes) > MOST_COUNTED:
+            self._sizes = {}
+        sizes, total = self._sizes, 0
+        for item in request.tools + request.messages:
+            if id(item) not in sizes:
+                sizes[id(item)] = item, tokens(item)  # While it is held, no other item has its id.
+            total += sizes[id(item)][1]
+        return total
 
 
 def _as_allowed(move: Move, facts: Facts, choice: str | None) -> Move:

@@ -84,6 +84,8 @@ def pages(facts: Facts, first: Call) -> list[Call]:
 
 def follow_pointers(facts: Facts) -> tuple[Facts, Move | None]:
     """The facts with stored results put back, and the move that fetches any page still unread."""
+    if not any(isinstance(each.value, dict) and "stored" in each.value for each in facts.seen):
+        return facts, None
     seen: list[Observation] = []
     for each in facts.seen:
         match each:
