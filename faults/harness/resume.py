@@ -21,10 +21,9 @@ def resume(case: Case, cut: Cut, agent: Agent, world_type: type[World]) -> Outco
     """How the run comes out if the record is kept up to the cut."""
     if cut.event == "stop":
         return Outcome.of_record(case, world_type.model_validate(case.world_before(cut.step + 1)))
-    run = _Resumed(case, cut, agent, world_type)
+    run = Resumed(case, cut, agent, world_type)
     run.finish()
-    taken = {step.number for step in run.taken}
-    return Outcome.of_run(run, [s for s in case.steps[: run.begun] if s.number not in taken])
+    return run.outcome()
 
 
 def replay(
@@ -78,7 +77,7 @@ def snapshot(
     )
 
 
-class _Resumed(AgentLoop):
+class Resumed(AgentLoop):
     """A cut inside a sub-agent is reached from outside, so that it has a caller to return to."""
 
     def __init__(self, case: Case, cut: Cut, agent: Agent, world_type: type[World]) -> None:
@@ -92,6 +91,11 @@ class _Resumed(AgentLoop):
         super().__init__(agent, snapshot(case, first, 1, agent, world_type), case.conditions)
         if agent.guards and self.way_in:
             rehearse(self, case, cut)
+
+    def outcome(self) -> Outcome:
+        taken = {step.number for step in self.taken}
+        kept = [step for step in self.case.steps[: self.begun] if step.number not in taken]
+        return Outcome.of_run(self, kept)
 
     def step(self) -> None:
         if not self.way_in:
@@ -157,3 +161,6 @@ def _callers(case: Case, step: Step) -> Iterator[CallRef]:
 
 def _same_conversation(one: Step, other: Step) -> bool:
     return (one.agent, one.parent) == (other.agent, other.parent)
+
+
+_Resumed = Resumed
