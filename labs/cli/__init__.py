@@ -3,12 +3,9 @@
 import atexit
 import gc
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from typer import Typer
 
 __all__ = ["main"]
 
@@ -57,7 +54,7 @@ _GROUPS = {
 def main(args: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     if args is None:
-        _calm_the_collector()
+        gc.disable()  # Imports make many objects that last, and searching them only costs time.
     import typer
 
     from labs.cli import streams
@@ -67,7 +64,9 @@ def main(args: Sequence[str] | None = None) -> int:
     streams.replace_unencodable()
     try:
         with keeping_pack_folders(), reporting_pack_errors():
-            app = _app(sys.argv[1:] if args is None else args)
+            app = _app(_named(sys.argv[1:] if args is None else args))
+            if args is None:
+                _calm_the_collector()
             # Given no `args`, typer reads them itself, and expands wildcards on Windows.
             return app(args, prog_name="faultlab", standalone_mode=False) or 0
     except InputError as error:
@@ -82,15 +81,21 @@ def main(args: Sequence[str] | None = None) -> int:
     return streams.BAD_INPUT
 
 
-def _app(args: Sequence[str]) -> "Typer":
+def _named(args: Sequence[str]) -> frozenset[str]:
+    """The commands that the arguments may call."""
+    words = args if args and args[0].startswith("-") else args[:1]
+    return frozenset(name for group in _GROUPS.values() for name in group if name in words)
+
+
+@cache
+def _app(named: frozenset[str]) -> Callable[..., int | None]:
+    """Only a command that is named is imported, which keeps start-up and `--help` quick."""
     import typer
 
     from labs.cli.parsers import Command, TopLevel, home, with_groups, with_packs
 
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(cls=TopLevel, invoke_without_command=True)(with_packs(home))
-    # Only a command that is named is imported, which keeps start-up and `--help` quick.
-    named = args if args and args[0].startswith("-") else args[:1]
     for title, group in _GROUPS.items():
         for name, (module_name, summary) in group.items():
             register = app.command(name, cls=Command, help=summary, rich_help_panel=title)
@@ -100,10 +105,12 @@ def _app(args: Sequence[str]) -> "Typer":
                 app.add_typer(module.app, name=name, help=summary, rich_help_panel=title)
             else:
                 register(with_packs(with_groups(module.command)))
-    return app
+    return typer.main.get_command(app)
 
 
 def _calm_the_collector() -> None:
-    """Imports make many objects that last, and searching them for garbage only costs time."""
+    """Collect garbage again, but seldom, and never among what has been imported."""
+    gc.freeze()
     gc.set_threshold(100_000)
+    gc.enable()
     atexit.register(gc.freeze)

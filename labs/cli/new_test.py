@@ -90,7 +90,7 @@ def _refuse_to_replace(files: dict[Path, bytes | None]) -> None:
 
 
 def _stated(run: "RecordedRun", stated: CauseFlags, known: agent.ProofFlags) -> "Verdict | None":
-    from faults.repairs import recorded_call
+    from faults.recorded import recorded_call
     from labs.testing.verdict import Verdict
 
     if stated.cause is None:

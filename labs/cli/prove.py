@@ -7,7 +7,7 @@ from diagnose.causal.questions import Diagnosis
 from diagnose.causal.reruns.inquiry import Known
 from diagnose.causal.reruns.procedure import MOST_RUNS, diagnose_by_rerun
 from diagnose.detectors import Settings
-from faults.repairs import recorded_call
+from faults.recorded import recorded_call
 from labs.agent import kept
 from labs.agent.page import page
 from labs.agent.playback import RecordedRun

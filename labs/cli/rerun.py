@@ -10,7 +10,8 @@ import typer
 from diagnose.causal.experiments import Experiment, ExperimentResult, NoMoreTrialsError
 from diagnose.causal.reruns.results import first_shown
 from diagnose.detectors import Settings
-from faults.repairs import first_touched, recorded_call
+from faults.recorded import recorded_call
+from faults.repairs import first_touched
 from labs.agent import kept
 from labs.agent.injection import Injection
 from labs.agent.playback import RecordedRun
