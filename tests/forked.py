@@ -5,7 +5,8 @@
 
 The child is a fork of the test, with its own arguments, environment, folder, streams and signals.
 It keeps the test's modules and monkeypatches, and skips `atexit`. So use `subprocess` itself to
-test what is imported, or how Python starts and ends. Off Linux, these are plain processes.
+test what is imported, or how Python starts and ends. With `fresh=True` it keeps only the libraries,
+and imports faultlab anew. Off Linux, these are plain processes.
 """
 
 import gc
@@ -23,31 +24,34 @@ import warnings
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import labs.cli
 
 FAULTLAB = (sys.executable, "-m", "labs")
-_tests_streams = []
+_OURS = {"diagnose", "faultlab", "faults", "labs", "pytest_faultlab", "tests", "transcripts"}
+_kept = []
+"""What the child replaces. Dropping it would take time, and flush the test's output."""
 
 
-def run(command, **options):
+def run(command, fresh=False, **options):
     """Like `subprocess.run`. The command is Python with `-m MODULE`, `-c CODE` or a script."""
-    return subprocess.run(command, **_forking(command, options))
+    return subprocess.run(command, **_forking(command, fresh, options))
 
 
-def start(command, **options):
+def start(command, fresh=False, **options):
     """Like `subprocess.Popen`."""
-    return subprocess.Popen(command, **_forking(command, options))
+    return subprocess.Popen(command, **_forking(command, fresh, options))
 
 
-def _forking(command, options):
+def _forking(command, fresh, options):
     """`subprocess` forks, sets the child up and calls `preexec_fn`, which here never returns."""
     if sys.platform != "linux":  # The system libraries of macOS do not survive a fork.
         return options
     if tuple(command[:3]) == FAULTLAB:
         _import_commands()
     words = [str(word) for word in command[1:]]
-    child = partial(_child, words, options.get("env"), options.get("preexec_fn"))
+    child = partial(_child, words, fresh, options.get("env"), options.get("preexec_fn"))
     return options | {"preexec_fn": child, "restore_signals": False}
 
 
@@ -57,10 +61,12 @@ def _import_commands():
         import_module(module.name)
 
 
-def _child(words, env, prepare):
+def _child(words, fresh, env, prepare):
     status = 1
     try:
         _leave_the_test(dict(os.environ if env is None else env))
+        if fresh:
+            _forget_faultlab()
         if prepare:
             prepare()
         status = _python(*words)
@@ -73,6 +79,8 @@ def _child(words, env, prepare):
         try:
             sys.stdout.flush()
             sys.stderr.flush()
+        except OSError:
+            status = 120  # As Python does.
         finally:
             os._exit(status)
 
@@ -94,9 +102,8 @@ def _leave_the_test(env):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
-    # If they were dropped, they would flush the test's output into the child's.
-    _tests_streams.extend([sys.stdin, sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__])
-    stream = partial(open, encoding="utf-8", closefd=False)
+    _kept.extend([sys.stdin, sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__])
+    stream = partial(open, encoding=env.get("PYTHONIOENCODING", "utf-8"), closefd=False)
     sys.stdin = sys.__stdin__ = stream(0)
     sys.stdout = sys.__stdout__ = stream(1, "w")
     sys.stderr = sys.__stderr__ = stream(2, "w", buffering=1, errors="backslashreplace")
@@ -108,6 +115,14 @@ def _leave_the_test(env):
     warnings.simplefilter("ignore", DeprecationWarning)
 
 
+def _forget_faultlab():
+    """Also pytest's hook for imports, which would rewrite the assertions in a program."""
+    for name in [name for name in sys.modules if name.partition(".")[0] in _OURS]:
+        _kept.append(sys.modules.pop(name))
+    hooks = ("transcripts.", "_pytest.")
+    sys.meta_path[:] = [each for each in sys.meta_path if not each.__module__.startswith(hooks)]
+
+
 def _python(first, *rest):
     """What the interpreter does with its arguments, and its exit status."""
     sys.path.insert(0, str(Path.cwd() if first.startswith("-") else Path(first).resolve().parent))
@@ -116,7 +131,8 @@ def _python(first, *rest):
         if first == "-m":
             runpy.run_module(rest[0], run_name="__main__", alter_sys=True)
         elif first == "-c":
-            exec(rest[0], {"__name__": "__main__"})
+            sys.modules["__main__"] = ModuleType("__main__")
+            exec(rest[0], vars(sys.modules["__main__"]))
         else:
             runpy.run_path(first, run_name="__main__")
     except SystemExit as leaving:

@@ -19,18 +19,18 @@ from faults.attach.key import RunKey
 from labs.cli import main
 from labs.practice.opening import Opened
 from labs.practice.progress_store import Preferences, ProgressStore
-from tests.labs.cli.test_classroom_durability import in_child
+from tests import forked
 from tests.labs.tui.driving import lab, piloted, saved_case
 from tests.loopback import serving, simulated
 from transcripts import InputError, load
 from transcripts.files import write_together
 
 resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size")
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 CRAMPED = """
 import resource, signal, sys
 from labs.cli import main
+sys.dont_write_bytecode = True
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))
 signal.signal(signal.SIGXFSZ, signal.{action})
@@ -38,6 +38,7 @@ sys.exit(main())
 """
 KILLING = """
 import itertools, os, resource, signal, sys
+sys.dont_write_bytecode = True  # Or the write that kills might be Python's own.
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 def die_in_a_write():
@@ -114,8 +115,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 def cut_short(command, room, killed=False, stdout=subprocess.PIPE):
     script = CRAMPED.format(room=room, action="SIG_DFL" if killed else "SIG_IGN")
-    words = [sys.executable, "-B", "-c", script, *command.split()]
-    done = subprocess.run(words, stdout=stdout, stderr=subprocess.PIPE, text=True)
+    words = [sys.executable, "-c", script, *command.split()]
+    done = forked.run(words, stdout=stdout, stderr=subprocess.PIPE, text=True)
     if killed:
         assert done.returncode < 0
     else:
@@ -125,14 +126,9 @@ def cut_short(command, room, killed=False, stdout=subprocess.PIPE):
     return done.stderr
 
 
-def keep_no_bytecode():
-    """Or the write that kills might be Python's own."""
-    sys.dont_write_bytecode = True
-
-
 def python(script, harm="pass"):
-    """Whether the process was killed. It is a fork, which has nothing left to import."""
-    status = in_child(keep_no_bytecode, lambda: exec(KILLING + script.format(harm=harm), {}))
+    """Whether the process was killed."""
+    status = forked.run([sys.executable, "-c", KILLING + script.format(harm=harm)]).returncode
     assert status in (0, -signal.SIGKILL, -signal.SIGXFSZ)
     return status < 0
 
@@ -141,8 +137,8 @@ def suite(harm="pass"):
     Path("test_it.py").write_text(KILLING + SUITE.format(harm=harm))
     flags = ["-s", "-p", "pytest_faultlab", "-p", "no:cacheprovider", "--rootdir=."]
     env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    command = [sys.executable, "-B", "-m", "pytest", *flags]
-    return subprocess.run(command, env=env, capture_output=True).returncode
+    command = [sys.executable, "-m", "pytest", "--assert=plain", *flags]
+    return forked.run(command, env=env, capture_output=True).returncode
 
 
 def generate_into(folder):

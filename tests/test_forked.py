@@ -1,6 +1,7 @@
 """A forked program is told apart from a new one by nothing that the tests rely on."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -31,6 +32,13 @@ def test_it_gives_what_a_new_process_gives(words, tmp_path, monkeypatch):
         for each in (subprocess, forked)
     )
     assert (fork.returncode, fork.stdout, fork.stderr) == (3, new.stdout, new.stderr)
+
+
+def test_a_fresh_one_has_nothing_of_faultlab():
+    program = "import sys; print(*sys.modules, *sys.meta_path)"
+    done = forked.run([sys.executable, "-c", program], fresh=True, stdout=PIPE, text=True)
+    assert "builtins" in done.stdout
+    assert not re.search(r"[ <](faultlab|faults|diagnose|labs|transcripts)\b", done.stdout)
 
 
 def test_a_crash_is_seen():

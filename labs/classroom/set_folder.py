@@ -14,6 +14,8 @@ from transcripts.errors import InputError
 from transcripts.files import Stored
 
 KEY = "key.json"
+LOCK_WAIT = 1
+"""Seconds to wait for another run that is writing in the folder."""
 _DRAFT = ".faultlab-draft"
 _LOCK = ".faultlab-lock"
 _NEWCOMERS = "newcomers.json"
@@ -40,7 +42,7 @@ class SetFolder:
     def held(self) -> Iterator[None]:
         """Lock the folder, and remove unfinished work, including that of a killed run."""
         try:
-            with locked(self.path / _LOCK, wait=1):
+            with locked(self.path / _LOCK, wait=LOCK_WAIT):
                 self._discard_draft()
                 try:
                     yield

@@ -4,22 +4,26 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
 import pytest
 
+from tests import forked
+
 ROOT = Path(__file__).parents[2]
 PROGRAM = Path(__file__).parent / "program"
 PYTEST = "-m", "pytest", "-p", "labs.pytest_plugin", "-p", "no:cacheprovider"
+WITH_LIBRARIES_LOADED = partial(forked.run, fresh=True)
 
 
 @pytest.fixture
 def python(tmp_path):
-    """Runs a new interpreter in a folder of its own, and returns what it printed."""
+    """Runs a program in a folder of its own, and returns what it printed."""
 
-    def run(*words, tree=ROOT, status=0):
-        done = subprocess.run(
+    def run(*words, tree=ROOT, status=0, start=WITH_LIBRARIES_LOADED):
+        done = start(
             [sys.executable, *words],
             cwd=tmp_path,
             env=os.environ | {"PYTHONPATH": str(tree), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
@@ -61,7 +65,7 @@ def test_any_import_may_come_first(python, line):
 
 
 def test_the_python_interface(python):
-    python(PROGRAM / "library.py")
+    python(PROGRAM / "library.py", start=subprocess.run)
 
 
 def test_files_dropped_into_a_clone_are_found(python, tmp_path):
@@ -76,7 +80,7 @@ def test_the_commands_keep_their_flags_and_keys_and_work_on_stored_files(python,
     shutil.copytree(ROOT / "tests/formats/1", tmp_path, dirs_exist_ok=True)
     shutil.copy(PROGRAM / "shop.py", tmp_path)
     released = (PROGRAM / "commands.txt").read_text(encoding="utf-8").splitlines()
-    printed = set(python(PROGRAM / "commands.py").splitlines())
+    printed = set(python(PROGRAM / "commands.py", start=forked.run).splitlines())
     assert [line for line in released if line not in printed] == []
 
 

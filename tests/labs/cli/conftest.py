@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from labs.cli import main
+from tests.bench.consistency import shared_build
 
 
 @dataclass
@@ -39,7 +40,9 @@ def faultlab(capsys, monkeypatch, tmp_path):
 @pytest.fixture
 def case(faultlab):
     """A harness failure, saved as case.json."""
-    faultlab("run", "flights", "--fault", "history_truncation", "-o", "case.json")
+    built = shared_build("flights", 0, ["history_truncation"])
+    Path("case.json").write_bytes(built.case.as_bytes())
+    Path("case.key.json").write_bytes(built.key.as_bytes())
     return Path("case.json")
 
 

@@ -100,7 +100,8 @@ def test_a_key_is_never_overwritten_nor_are_cases_whose_key_was_moved(generate):
     assert files() == before
 
 
-def test_a_second_run_at_once_is_turned_away(generate):
+def test_a_second_run_at_once_is_turned_away(generate, monkeypatch):
+    monkeypatch.setattr(set_folder, "LOCK_WAIT", 0.01)
     with set_folder.SetFolder(Path("set")).held():
         assert "another faultlab is writing" in generate("--count", 1).err
     assert generate("--count", 1).status == 0

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 from labs.classroom.bundle import write_bundle
 from labs.classroom.generating import set_id, write_cases
+from labs.classroom.grading import gradescope
 from labs.classroom.grading.spreadsheet import as_csv
 from labs.classroom.mix import verdicts_of
 from labs.classroom.set_key import Plan, SetKey, Student
@@ -472,23 +473,28 @@ def test_the_wheel_installs_with_its_assets_and_requirements(autograder):
         assert PathFinder.find_spec(entry.module.partition(".")[0], [str(site)])
 
 
-@pytest.mark.skipif(os.name == "nt", reason="the autograder runs on Linux")
-@pytest.mark.parametrize(
-    ("user", "owner", "words"),
-    [
-        ({"email": "B.O@example.edu"}, "Bo", "answers 8 of 8"),
-        ({"email": "nunez@example.edu", "sid": "00123"}, "ana", "answers 8 of 8"),
-        ({"email": "ana@example.edu"}, "Bo", "Not graded. foreign"),
-        ({"email": "bo@example.org"}, "Bo", "matches no one"),
-        (None, "Bo", "is no student's"),
-    ],
-)
-def test_the_autograder_in_gradescopes_layout(autograder, key, user, owner, words):
-    hand_in(autograder / "submission/answers.json", owner, right(key, owner))
-    (autograder / "submission_metadata.json").write_text(json.dumps({"users": [user] * bool(user)}))
+def run_the_script(autograder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = {**os.environ, "PATH": path, "PYTHONPATH": str(autograder / "site")}
     subprocess.run([autograder / "source/run_autograder"], env=env, check=True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the autograder runs on Linux")
+@pytest.mark.parametrize(
+    ("run", "user", "owner", "words"),
+    [
+        (run_the_script, {"email": "B.O@example.edu"}, "Bo", "answers 8 of 8"),
+        (gradescope.run, {"email": "nunez@example.edu", "sid": "00123"}, "ana", "answers 8 of 8"),
+        (gradescope.run, {"email": "ana@example.edu"}, "Bo", "Not graded. foreign"),
+        (gradescope.run, {"email": "bo@example.org"}, "Bo", "matches no one"),
+        (gradescope.run, None, "Bo", "is no student's"),
+    ],
+)
+def test_the_autograder_in_gradescopes_layout(autograder, key, run, user, owner, words):
+    hand_in(autograder / "submission/answers.json", owner, right(key, owner))
+    (autograder / "submission_metadata.json").write_text(json.dumps({"users": [user] * bool(user)}))
+    shutil.rmtree(autograder / "results", ignore_errors=True)
+    run(autograder)
     receipt, *hidden = json.loads((autograder / "results/results.json").read_bytes())["tests"]
     assert (receipt["visibility"], receipt["max_score"]) == ("visible", 0)
     assert words in receipt["output"]

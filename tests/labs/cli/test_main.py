@@ -9,6 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from labs.cli import main
+from tests import forked
 from transcripts import load
 
 HEADLESS = [
@@ -21,17 +22,25 @@ HEADLESS = [
     "ledger case.json",
     "audit case.json",
 ]
+MODULES = """
+import sys, labs.cli
+for command in sys.argv[1:]:
+    sys.argv[1:] = command.split()
+    assert labs.cli.main() == 0
+    print(*sys.modules, file=sys.stderr)
+"""
 
 
-def python(*args, **options):
+def python(*args, run=forked.run, **options):
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.run([sys.executable, *args], **streams | options)
+    return run([sys.executable, *args], **streams | options)
 
 
-def modules_after(code):
-    done = python("-c", f"import sys, labs.cli\n{code}\nprint(*sys.modules, file=sys.stderr)")
+def modules_after_each(*commands):
+    """In one new interpreter, so each set also holds what the earlier commands loaded."""
+    done = python("-c", MODULES, *commands, run=subprocess.run)
     assert done.returncode == 0, done.stderr
-    return set(done.stderr.decode().split())
+    return [set(line.split()) for line in done.stderr.decode().splitlines()]
 
 
 def test_version(faultlab):
@@ -118,21 +127,26 @@ def test_a_small_cost_is_not_shown_as_nothing(faultlab, case):
     assert "$0.000053" in faultlab("ledger", case, "--price-in", 0, "--price-out", 0.25).out
 
 
-def test_starting_loads_nothing_slow():
-    loaded = modules_after("labs.cli.main(['--help'])")
-    assert "labs.cli.parsers" in loaded
-    assert not loaded & {"deepdiff", "faker", "labs.cli.run", "labs.scenarios", "textual"}
+def test_a_command_loads_only_what_it_needs(case):
+    started, audited, *_, all_run = modules_after_each(
+        "--help", "audit case.json --json", *HEADLESS
+    )
+    assert "labs.cli.parsers" in started
+    assert not started & {"deepdiff", "faker", "labs.cli.run", "labs.scenarios", "textual"}
+    assert "labs.cli.audit" in audited
+    assert not audited & {"labs.cli.run", "rich"}
+    assert "faker" in all_run
+    assert "textual" not in all_run
 
 
-def test_a_command_loads_no_other(case):
-    loaded = modules_after("assert labs.cli.main(['audit', 'case.json', '--json']) == 0")
-    assert not loaded & {"labs.cli.run", "rich"}
+def test_garbage_is_collected_once_a_command_has_started():
+    program = "import gc, labs.cli; labs.cli.main(); print(gc.isenabled())"
+    assert python("-c", program, "--version").stdout.split()[-1] == b"True"
 
 
-def test_headless_commands_never_import_textual(case):
-    loaded = modules_after(f"for each in {HEADLESS}: assert labs.cli.main(each.split()) == 0")
-    assert "faker" in loaded
-    assert "textual" not in loaded
+def test_a_call_keeps_no_flag_of_the_last(faultlab):
+    assert not faultlab("run", "mailer", "--fault", "dropped_result", "--json").json["passed"]
+    assert "PASSED" in faultlab("run", "mailer").out
 
 
 def test_an_ascii_stdout_is_no_error():
@@ -142,11 +156,11 @@ def test_an_ascii_stdout_is_no_error():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe as another error")
-@pytest.mark.parametrize("flags", [[], ["--json"]])
-def test_a_closed_pipe_ends_the_command_quietly(case, flags):
+@pytest.mark.parametrize(("flags", "run"), [([], subprocess.run), (["--json"], forked.run)])
+def test_a_closed_pipe_ends_the_command_quietly(case, flags, run):
     reader, writer = os.pipe()
     os.close(reader)
-    done = python("-m", "labs", "ledger", case, *flags, stdout=writer)
+    done = python("-m", "labs", "ledger", case, *flags, run=run, stdout=writer)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
 
@@ -167,8 +181,8 @@ def test_a_failure_of_the_machine_gets_one_line(faultlab, monkeypatch, error, li
 
 def test_typer_reads_the_command_line_itself_so_that_windows_gets_wildcards(monkeypatch):
     app = Mock(return_value=None)
-    monkeypatch.setattr("typer.Typer.__call__", app)
-    monkeypatch.setattr("labs.cli._calm_the_collector", lambda: None)
+    monkeypatch.setattr("labs.cli.parsers.TopLevel.main", app)
+    monkeypatch.setattr("labs.cli.gc", Mock())
     monkeypatch.setattr(sys, "argv", ["faultlab", "audit", "*.jsonl"])
     assert main() == 0
     assert app.call_args.args == (None,)

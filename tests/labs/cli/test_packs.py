@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -14,6 +13,7 @@ import pytest
 from labs.classroom.bundle import unpack
 from labs.classroom.grading import gradescope
 from labs.cli import main
+from tests import forked
 from transcripts import InputError
 
 PAGE = (Path(__file__).parents[3] / "docs/extending.md").read_text(encoding="utf-8")
@@ -33,9 +33,9 @@ def pack(tmp_path_factory):
     return folder
 
 
-def python(*args, **env):
+def python(*args, fresh=False, **env):
     command = [sys.executable, *map(str, args)]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | env)
+    return forked.run(command, fresh, capture_output=True, text=True, env=os.environ | env)
 
 
 def write_pack(files):
@@ -80,7 +80,7 @@ def test_a_packs_reader_and_detector_reach_workers_that_start_afresh(faultlab, p
     turns = [{"till_speaker": who, "words": "Hello"} for who in ("user", "assistant")]
     Path("till.jsonl").write_text("\n".join(map(json.dumps, turns)))
     program = (
-        "import faultlab, multiprocessing, sys; multiprocessing.set_start_method('spawn');"
+        "import faultlab, multiprocessing, sys; multiprocessing.set_start_method('spawn', True);"
         "faultlab.use_pack(sys.argv[1]);"
         "print(*faultlab.audit(['case.json', 'till.jsonl'], jobs=2))"
     )
@@ -133,7 +133,7 @@ def test_an_installed_pack_needs_no_flag(faultlab):
             "my_pack-1.dist-info/entry_points.txt": "[faultlab.packs]\nmy-pack = my_pack\n",
         }
     )
-    done = python("-m", "faultlab", "list", "--json", PYTHONPATH="mine")
+    done = python("-m", "faultlab", "list", "--json", fresh=True, PYTHONPATH="mine")
     assert "installed" in json.loads(done.stdout)["guards"]
 
 
