@@ -1,3 +1,3 @@
-from tests.frameworks.hotel.deployment import deploy, fork_server
+from tests.frameworks.hotel.deployment import deploy, warm_python
 
-__all__ = ["deploy", "fork_server"]
+__all__ = ["deploy", "warm_python"]

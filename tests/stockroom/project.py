@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
+from tests import warm
 from transcripts.calls import Reply
 from transcripts.messages import Message, Text, ToolCall
 from transcripts.record import Usage
@@ -32,6 +33,13 @@ if sys.platform != "win32":
     # The same in the shell, which spares every run two starts of Python.
     COMMANDS["check"] = """[ "$(cut -d '"' -f 8 orders.jsonl)" = ground ]"""
     COMMANDS["reset"] = ": > orders.jsonl"
+
+
+def warm_commands():
+    """The same, with the agent on a Python that has done its imports."""
+    if sys.platform == "win32":
+        return COMMANDS
+    return COMMANDS | {"agent": command_line(warm.plain_python(), "agent.py")}
 
 
 def write(folder, *bugs, shelves=2, bad_shelf=2, padding=0):

@@ -4,18 +4,17 @@ import json
 import os
 import shlex
 import sqlite3
-import subprocess
 import sys
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 
 from labs.cli import main
-from tests.frameworks import forking
+from tests import warm
 from tests.frameworks.hotel import app, loops
 from tests.frameworks.hotel.model import Model, serving
 
@@ -30,6 +29,7 @@ INTENT = "I want a refundable room with breakfast, for at most $150 a night."
 CHECK = """import sqlite3, sys
 booked = sqlite3.connect("hotel.db").execute("SELECT room FROM bookings").fetchall()
 sys.exit(booked != [("Belem",)])"""
+LOOPS = "from tests.frameworks.hotel import loops"
 ENVIRONMENT = {
     "PYTHONPATH": str(Path(__file__).parents[2]),
     "OPENAI_API_KEY": "not-a-key",
@@ -86,37 +86,24 @@ def set_up(folder, database):
         connection.executescript(app.SCHEMA)
 
 
-@pytest.fixture(scope="module")
-def fork_server():
-    """Gives the address of a kind's fork server, which starts when it is first asked for."""
+@pytest.fixture(scope="session")
+def warm_python(tmp_path_factory):
+    """Gives a kind's own Python, which starts when it is first asked for."""
 
-    def address_of(kind):
-        # pytest's own folders can be too long a path for a socket.
-        if kind not in addresses:
-            folder = Path(stack.enter_context(TemporaryDirectory()))
-            addresses[kind] = start(kind, folder)
-        return addresses[kind]
-
-    def start(kind, folder):
+    @cache
+    def python_for(kind):
+        folder = tmp_path_factory.mktemp(kind.name)
         set_up(folder, "hotel.db")
-        address = str(folder / "socket")
-        words = ["-m", forking.__name__, "serve", address, loops.__name__, kind.name, "sound"]
+        # Importing is not enough: the SDKs build their types at the first request.
+        first_run = f"{LOOPS}; assert loops.book({kind.name!r}, 'sound').startswith('Booked')"
         with serving(Model()) as model:
             environment = os.environ | ENVIRONMENT
             environment["OPENAI_BASE_URL"] = model.base_url("openai")
             environment["ANTHROPIC_BASE_URL"] = model.base_url("anthropic")
-            server = subprocess.Popen(
-                [sys.executable, *words], cwd=folder, env=environment, stdout=subprocess.PIPE
-            )
-            stack.enter_context(server)
-            stack.callback(server.terminate)
-            assert server.stdout.readline().startswith(b"Booked")
-            assert server.stdout.readline() == b"ready\n"
-        return address
+            return stack.enter_context(warm.python(first_run, cwd=folder, env=environment))
 
-    addresses = {}
     with ExitStack() as stack:
-        yield address_of
+        yield python_for
 
 
 class Project:
@@ -127,7 +114,7 @@ class Project:
         self.capsys = capsys
         self.flags = {
             "--agent": shlex.join(command),
-            "--check": shlex.join([sys.executable, "-S", "-E", "-c", CHECK]),
+            "--check": shlex.join([warm.plain_python(), "-c", CHECK]),
             "--reset": "cp empty.db hotel.db",
             "--state": "hotel.db",
             "--upstream": upstream.origin,
@@ -152,14 +139,15 @@ class Project:
 
 
 @pytest.fixture
-def deploy(kind, fork_server, tmp_path, monkeypatch, capsys):
+def deploy(kind, warm_python, tmp_path, monkeypatch, capsys):
     def deploy(version="sound", forked=True, **model):
         if forked:
-            program = ["-S", "-E", forking.__file__, "run", fork_server(kind)]
+            code = f"{LOOPS}; print(loops.book({kind.name!r}, {version!r}))"
+            command = [warm_python(kind), "-c", code]
         else:
-            program = ["-m", loops.__name__]
+            command = [sys.executable, "-m", loops.__name__, kind.name, version]
         upstream = stack.enter_context(serving(Model(**model)))
-        return Project([sys.executable, *program, kind.name, version], upstream, capsys)
+        return Project(command, upstream, capsys)
 
     if not all(map(find_spec, kind.needs)):
         pytest.skip("needs the frameworks extra")

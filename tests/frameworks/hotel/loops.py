@@ -130,9 +130,9 @@ KINDS = {
 }
 
 
-def main(kind, version):
-    print(KINDS[kind](VERSIONS[version]))
+def book(kind, version):
+    return KINDS[kind](VERSIONS[version])
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print(book(*sys.argv[1:]))

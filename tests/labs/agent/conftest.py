@@ -17,7 +17,7 @@ class Stockroom:
     upstream: loopback.Loopback
 
     def flags(self, **changed):
-        given = project.COMMANDS | {"upstream": self.upstream.origin} | changed
+        given = project.warm_commands() | {"upstream": self.upstream.origin} | changed
         return [word for name, value in given.items() if value for word in (f"--{name}", value)]
 
     def run(self, *words, **changed):

@@ -55,14 +55,14 @@ def test_the_plan_is_shown_before_the_question(stockroom, faultlab, monkeypatch,
     flags = stockroom.flags(reset=None, budget="900tok")
     done = faultlab("rerun", "run.jsonl", "--runs", 3, *flags)
     plan = done.err.partition("Go ahead?")[0]
-    for shown in (project.COMMANDS["agent"], "at most 5 times", "900tok", "no --reset"):
+    for shown in (project.warm_commands()["agent"], "at most 5 times", "900tok", "no --reset"):
         assert shown in plan
     assert done.status == status
     assert Path("orders.jsonl").read_text().count("\n") == (1 if status else 4)
 
 
 def test_a_recording_names_no_command(stockroom):
-    stockroom.record(state=f"cmd:{python('-c', 'print([])')}")
+    stockroom.record(agent=python("agent.py"), state=f"cmd:{python('-c', 'print([])')}")
     assert "agent.py" not in Path("run.jsonl").read_text()
     assert sys.executable not in Path("run.jsonl").read_text()
 
@@ -161,7 +161,7 @@ def test_a_time_limit_ends_the_whole_process_group(stockroom):
 def test_an_interrupted_diagnosis_goes_on_without_paying_twice(stockroom, stop):
     stockroom.record("vague")
     hang = "echo >> runs; if [ $(wc -l < runs) -eq 6 ]; then sleep 600 & echo $! > child; wait; fi"
-    flags = stockroom.flags(agent=f"{hang}; {python('agent.py')}")
+    flags = stockroom.flags(agent=f"{hang}; {project.warm_commands()['agent']}")
     words = ["diagnose", "run.jsonl", "--intent", project.INTENT, "--yes", "--json", *flags]
     command = [sys.executable, "-m", "labs", *words]
 

@@ -6,10 +6,16 @@ import runpy
 import shlex
 import socket
 import subprocess
-from contextlib import contextmanager
+import sys
+from contextlib import contextmanager, redirect_stdout
+from io import StringIO
 from pathlib import Path
 
 import pytest
+
+from labs.cli import main
+from tests import warm
+from transcripts.util.shell import command_line
 
 posix = pytest.mark.skipif(os.name == "nt", reason="reads commands as a POSIX shell does")
 
@@ -17,6 +23,18 @@ posix = pytest.mark.skipif(os.name == "nt", reason="reads commands as a POSIX sh
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def write_example(folder):
+    """`faultlab new example`, whose commands then name a Python that has done its imports."""
+    python = warm.plain_python()
+    with pytest.MonkeyPatch.context() as patch, redirect_stdout(StringIO()):
+        patch.setattr(sys, "executable", python)
+        assert main(["new", "example", str(folder), "--port", str(free_port())]) == 0
+
+
+def agent_for(ticket):
+    return command_line(warm.plain_python(), "agent.py", ticket)
 
 
 def sections():
@@ -31,8 +49,9 @@ def commands(text):
 
 @contextmanager
 def model_running():
-    start = shlex.split(commands(sections()["Start"])[0])
-    with subprocess.Popen(start, stdout=subprocess.PIPE, text=True) as server:
+    # Not on a warm Python, which would hold back its output and outlive the test.
+    _, *words = shlex.split(commands(sections()["Start"])[0])
+    with subprocess.Popen([sys.executable, *words], stdout=subprocess.PIPE, text=True) as server:
         try:
             assert "no real model" in server.stdout.readline()
             yield

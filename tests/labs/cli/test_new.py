@@ -17,19 +17,18 @@ from tests.labs.cli.example import (
     posix,
     run_written,
     sections,
+    write_example,
 )
 
 
-@pytest.fixture
-def shop(faultlab, monkeypatch):
-    """Inside a new example, with no `python` or `python3` on the path."""
-    assert faultlab("new", "example", "my shop", "--port", free_port()).status == 0
+def enter_shop(monkeypatch):
+    """With no `python` or `python3` on the path."""
     monkeypatch.chdir("my shop")
     monkeypatch.setenv("PATH", os.devnull)
 
 
 @posix
-def test_the_readme_proves_and_fixes_each_bug(faultlab, shop):
+def test_the_readme_proves_and_fixes_each_bug(faultlab, monkeypatch):
     def run(command):
         program, *words = shlex.split(command)
         assert program == "faultlab"
@@ -37,6 +36,8 @@ def test_the_readme_proves_and_fixes_each_bug(faultlab, shop):
         assert result.out, result.err
         return result.json
 
+    write_example("my shop")
+    enter_shop(monkeypatch)
     layers = []
     with model_running():
         for title, section in sections().items():
@@ -86,17 +87,21 @@ def test_an_interpreter_in_an_odd_folder_is_quoted(faultlab, monkeypatch):
 
 
 @posix
-def test_the_example_needs_only_the_standard_library(shop):
+def test_the_example_needs_only_the_standard_library(faultlab, monkeypatch):
     def run(*words, **options):
         done = subprocess.run([sys.executable, "-S", "-E", *words], capture_output=True, **options)
         assert (done.returncode, done.stderr) == (0, b"")
         return done.stdout
 
+    assert faultlab("new", "example", "my shop", "--port", free_port()).status == 0
+    enter_shop(monkeypatch)
+    assert shlex.split(commands(sections()["Start"])[0])[0] == sys.executable
     settings = tomllib.loads(Path("faultlab.toml").read_text(encoding="utf-8"))
     environment = os.environ | {"OPENAI_BASE_URL": settings["agent"]["upstream"] + "/v1"}
     with model_running():
         run("reset.py")
         run("check.py", input=run("agent.py", "106", env=environment))
+        assert faultlab("record", "-o", "106.jsonl", "--yes", "--json").json["passed"]
 
 
 def test_the_model_says_how_to_leave_a_port_that_is_taken(faultlab):

@@ -16,12 +16,13 @@ from labs.testing.claims import Assertion, Claim
 from labs.testing.offline import holds
 from labs.testing.source import files_for
 from tests.labs.cli.example import (
+    agent_for,
     apply_fix,
-    free_port,
     model_running,
     posix,
     run_written,
     sections,
+    write_example,
 )
 from transcripts.util.shell import command_line
 
@@ -29,7 +30,7 @@ pytestmark = posix
 
 
 def agent(ticket):
-    return "--agent", command_line(sys.executable, "-S", "agent.py", ticket)
+    return "--agent", agent_for(ticket)
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,7 @@ def recorded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recorded")
     with chdir(folder), pytest.MonkeyPatch.context() as patch:
         patch.setenv("FAULTLAB_HOME", str(tmp_path_factory.mktemp("home")))
-        main(["new", "example", ".", "--port", str(free_port())])
+        write_example(".")
         with model_running():
             for ticket in (102, 103, 104):
                 main(["record", *agent(ticket), "-o", f"{ticket}.jsonl", "--yes"])

@@ -4,10 +4,7 @@ import asyncio
 import json
 import os
 import shlex
-import socket
-import subprocess
-import sys
-from contextlib import asynccontextmanager, chdir, closing
+from contextlib import ExitStack, asynccontextmanager, chdir, closing
 from pathlib import Path
 
 import pytest
@@ -15,41 +12,34 @@ import pytest
 from labs.agent.playback import RecordedRun
 from labs.agent.setup import AgentSetup
 from labs.cli import main
-from labs.example import python
 from labs.practice.agent_supplier import AgentSupplier
 from labs.practice.progress_store import ProgressStore
 from labs.practice.write_up import write_up
 from labs.tui.app import Lab
 from labs.tui.experiment import running
 from labs.tui.first import first_screen
+from tests import forked
+from tests.labs.cli.example import agent_for, model_running, write_example
 from tests.labs.tui.driving import Learner, lab, piloted, saved_case
 from transcripts.case import load
 from transcripts.readers.proxy import read_run
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the commands are for a POSIX shell")
 TRIMMED = Path("102.jsonl")
-AGENT = python("agent.py", 102)
 # The first run goes as usual. The second writes its process id, and never ends.
-HANGS = f"if [ -e ran ]; then echo $$ > pid.part; mv pid.part pid; exec sleep 600; fi; touch ran; {AGENT}"  # noqa: E501
+HANGS = "if [ -e ran ]; then echo $$ > pid.part; mv pid.part pid; exec sleep 600; fi; touch ran;"
 
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shop")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    assert main(["new", "example", str(folder), "--port", str(port)]) == 0
-    start = [sys.executable, "model.py"]
-    with subprocess.Popen(start, cwd=folder, stdout=subprocess.PIPE) as model:
-        try:
-            model.stdout.readline()
-            with chdir(folder):
-                for ticket in (101, 102):
-                    agent = python("agent.py", ticket)
-                    main(["record", "--yes", "--agent", agent, "-o", f"{ticket}.jsonl"])
-            yield folder
-        finally:
-            model.terminate()
+    write_example(folder)
+    with ExitStack() as stack:
+        with chdir(folder):
+            stack.enter_context(model_running())
+            for ticket in (101, 102):
+                main(["record", "--yes", "--agent", agent_for(ticket), "-o", f"{ticket}.jsonl"])
+        yield folder
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +50,8 @@ def _in_the_example(example, monkeypatch):
 
 
 @asynccontextmanager
-async def opened(path=TRIMMED, agent=AGENT, agreed=True, **flags):
+async def opened(ticket=102, prefix="", agreed=True, **flags):
+    path, agent = Path(f"{ticket}.jsonl"), f"{prefix} {agent_for(ticket)}".lstrip()
     store, setup = ProgressStore(), AgentSetup.gather({"agent": agent, **flags}, use_table=True)
     supplier = AgentSupplier(RecordedRun.read(path), setup, ["--agent", agent], store.home, agreed)
     app = Lab(store, first_screen(path, store, supplier=supplier), supplier=supplier)
@@ -73,7 +64,7 @@ async def opened(path=TRIMMED, agent=AGENT, agreed=True, **flags):
 async def until(user, condition):
     async with asyncio.timeout(120):
         while not condition():
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.01)
     await user.settle()
 
 
@@ -94,7 +85,7 @@ def is_gone(pid_file):
 
 @piloted
 async def test_a_restore_is_proved_shown_saved_and_repeated():
-    async with opened(agent=f"API_KEY=hunter2secret {AGENT}") as user:
+    async with opened(prefix="API_KEY=hunter2secret") as user:
         await user.press("2", "n")
         await run(user, 5)
         assert "Proved: the repair does better than its control" in user.sees
@@ -113,8 +104,11 @@ async def test_a_restore_is_proved_shown_saved_and_repeated():
     assert json.loads(saved.read_bytes())["format"] == 2
 
     command = next(line for line in text.splitlines() if line.startswith("faultlab rerun"))
-    again = [sys.executable, "-m", "labs", *shlex.split(command)[1:], "--yes", "--json"]
-    assert json.loads(subprocess.check_output(again, timeout=120))["passed"] == 5
+    again = [*forked.FAULTLAB, *shlex.split(command)[1:], "--yes", "--json"]
+    assert (
+        json.loads(forked.run(again, capture_output=True, check=True, timeout=120).stdout)["passed"]
+        == 5
+    )
 
     async with lab(TRIMMED) as user:  # With no agent.
         await user.press("o", "enter")
@@ -126,7 +120,7 @@ async def test_a_restore_is_proved_shown_saved_and_repeated():
 
 @piloted
 async def test_an_edited_result_is_tried_from_the_step_that_first_shows_it():
-    async with opened(Path("101.jsonl"), python("agent.py", 101)) as user:
+    async with opened(101) as user:
         await user.press("home", "1", "right", "n", "ctrl+s")
         assert "Edit the result" in user.sees
         user.app.screen.result.text = Path("maeve-orders.json").read_text(encoding="utf-8")
@@ -140,7 +134,7 @@ async def test_an_edited_result_is_tried_from_the_step_that_first_shows_it():
 @piloted
 async def test_a_key_typed_ahead_does_not_agree(monkeypatch):
     monkeypatch.setattr(running, "TIME_TO_SEE", 0)
-    async with opened(agent=f"touch ran; {AGENT}", agreed=False) as user:
+    async with opened(prefix="touch ran;", agreed=False) as user:
         await user.burst("4", "n", "enter", "1", "enter", "y", "y")
         assert "with its real tools, at most 3 times" in user.sees
         await user.press("n")
@@ -155,7 +149,7 @@ async def test_a_key_typed_ahead_does_not_agree(monkeypatch):
 
 @piloted
 async def test_escape_ends_the_agent_keeps_what_finished_and_allows_another():
-    async with opened(agent=HANGS) as user:
+    async with opened(prefix=HANGS) as user:
         await user.press("2", "n", "ctrl+s")
         await until(user, Path("pid").exists)
         await user.press("escape")
@@ -169,7 +163,7 @@ async def test_escape_ends_the_agent_keeps_what_finished_and_allows_another():
 
 @piloted
 async def test_quitting_ends_the_agent_and_keeps_what_finished():
-    async with opened(agent=HANGS) as user:
+    async with opened(prefix=HANGS) as user:
         await user.press("2", "n", "ctrl+s")
         await until(user, Path("pid").exists)
         await user.pilot.press("ctrl+q")
@@ -224,9 +218,9 @@ def test_one_message_is_restored_dropped_or_reworded_in_the_users_own_agent(caps
     address = next(at for at, each in enumerate(record.messages) if "Elm" in each.text)
 
     def rerun(repair, *flags):
-        words = "rerun", TRIMMED, "--yes", "--json", "--agent", AGENT, "--repair", repair, *flags
+        words = "rerun", TRIMMED, "--yes", "--json", "--agent", agent_for(102), "--repair", repair
         capsys.readouterr()
-        main([*map(str, words)])
+        main([*map(str, (*words, *flags))])
         done = json.loads(capsys.readouterr().out)
         run = read_run(done["files"][0])
         return done["passed"], [run.request(step.context).messages for step in run.steps]
@@ -241,7 +235,7 @@ def test_one_message_is_restored_dropped_or_reworded_in_the_users_own_agent(caps
 
 def test_diagnose_writes_its_page(tmp_path):
     file = tmp_path / "report.html"
-    words = "diagnose", TRIMMED, "--rerun", "--yes", "--agent", AGENT, "--html", file
+    words = "diagnose", TRIMMED, "--rerun", "--yes", "--agent", agent_for(102), "--html", file
     assert main([*map(str, words)]) == 0
     html = file.read_text(encoding="utf-8")
     assert "The cause was the harness, at step 5" in html
