@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tests.labs.cli.example import apply_fix, commands, free_port, model_running, posix
+from tests.labs.cli.example import apply_fix, commands, model_running, posix, write_example
 
 PAGE = (Path(__file__).parents[3] / "docs" / "sweep.md").read_text(encoding="utf-8")
 KEY_CURES = {("timeout_after_commit", "refund"), ("dropped_result", "refund")}
@@ -52,7 +52,7 @@ def test_the_page_goes_from_a_sweep_through_a_fix_to_a_ci_job(faultlab, monkeypa
 
     plan, first, after_fix, save, job = commands(PAGE)
     save, _, baseline = save.partition(" > ")
-    faultlab("new", "example", "shop", "--port", free_port())
+    write_example("shop")
     monkeypatch.chdir("shop")
     unfixed = Path("tools.py").read_bytes()
     with model_running():

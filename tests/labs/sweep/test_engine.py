@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 from labs.sweep.outcomes import KEPT_SILENT, SAID_SO
+from tests import warm
 from tests.labs.agent.conftest import faultlab, stockroom  # noqa: F401
 from tests.loopback import Raw
 from tests.stockroom import project
@@ -25,6 +26,11 @@ STEPS = 5
 EMPTY_DRAFT = "silent_empty:tool=draft_order"
 """It shows at step 4, and the model then says that there is nothing to order."""
 EMPTY_CONFIRMATION = "silent_empty:tool=confirm_order"
+TOOL_FAULT_IMPORTS = """
+import sys, faults.attach.python.tool_call, faults.attach.shared
+faults.attach.shared.shared_faults(["lost_write"])
+del sys.modules["faults"]  # It looks for a sweep as it is imported, so each run must import it.
+"""
 
 
 @pytest.fixture
@@ -134,7 +140,8 @@ def test_a_fault_that_needs_the_real_tool_reaches_it(shop):
     source = Path("agent.py").read_text()
     wrapped = "import faultlab\n\n\n@faultlab.injectable\ndef confirm_order"
     Path("agent.py").write_text(source.replace("def confirm_order", wrapped))
-    only = cell(shop, "lost_write", agent=command_line(sys.executable, "agent.py"))
+    with warm.python(TOOL_FAULT_IMPORTS) as python:
+        only = cell(shop, "lost_write", agent=command_line(python, "agent.py"))
     assert (only["tool"], only["outcome"], only["in_process"]) == ("confirm_order", "silent", True)
     key = json.loads(key_path(Path(only["recording"])).read_text())
     assert key["fired"] == [{"fault": 0, "call": STEPS}]

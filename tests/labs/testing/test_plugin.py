@@ -89,13 +89,13 @@ def test_unmarked(faultlab):
 """
 
 
-def run_pytest(folder, *flags, run=forked.run):
+def run_pytest(folder, *flags, run=forked.run, **options):
     """It finds its plugins as for a user, unless `-p` names them."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1" if "-p" in flags else ""
     env["PYTEST_ADDOPTS"] = " ".join(f"-p no:{name}" for name in OTHER_PLUGINS)
     command = [sys.executable, "-m", "pytest", *flags]
-    return run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
+    return run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8", **options)
 
 
 @pytest.fixture(scope="module", params=["-n0", "-n1"])
@@ -169,15 +169,12 @@ def test_a_suite_that_does_not_use_it_loads_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("package", PACKAGES)
-def test_a_projects_own_package_of_the_same_name_keeps_working(tmp_path, package, monkeypatch):
-    for name in list(sys.modules):  # The fork must import them anew, as a user's pytest does.
-        if name.partition(".")[0] in (*PACKAGES, "faultlab", "pytest_faultlab"):
-            monkeypatch.delitem(sys.modules, name)
+def test_a_projects_own_package_of_the_same_name_keeps_working(tmp_path, package):
     (tmp_path / package).mkdir()
     (tmp_path / package / "__init__.py").write_text("OURS = True")
     tests = f"def test_own(): from {package} import OURS\ndef test_using(faultlab): pass"
     (tmp_path / "test_it.py").write_text(tests)
-    said = run_pytest(tmp_path, "-p", "faultlab").stdout
+    said = run_pytest(tmp_path, "-p", "faultlab", fresh=True).stdout
     assert "1 passed, 1 error" in said
     assert f"__init__.py hides faultlab's own package '{package}'" in said
 
