@@ -7,7 +7,7 @@ from diagnose.audit.examine import examine_all
 from diagnose.audit.files import find_files
 from diagnose.audit.page import page
 from diagnose.audit.summary import Summary
-from tests.diagnose.audit.browser import launch
+from tests.diagnose.audit.browser import new_tab
 from tests.diagnose.audit.logs import refund, write_log, write_trials
 from tests.diagnose.expect.runs import calls
 
@@ -15,8 +15,8 @@ HOSTILE = """</script><img src=x onerror="window.ran=1"><script>window.ran=1</sc
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with launch(tmp_path_factory.mktemp("profile")) as browser:
+def browser():
+    with new_tab() as browser:
         yield browser
 
 

@@ -5,7 +5,7 @@ import pytest
 from diagnose.causal.experiments import Experiment, ExperimentResult, Trial
 from diagnose.causal.questions import Answer, Diagnosis
 from labs.agent.page import page
-from tests.diagnose.audit.browser import launch
+from tests.diagnose.audit.browser import new_tab
 from tests.diagnose.detectors.runs import run
 from transcripts.base import LAYERS
 from transcripts.repairs import AddIntent, Remind
@@ -31,8 +31,8 @@ def report(cuts, layer="spec"):
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with launch(tmp_path_factory.mktemp("profile")) as browser:
+def browser():
+    with new_tab() as browser:
         yield browser
 
 

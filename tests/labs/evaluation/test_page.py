@@ -2,7 +2,7 @@ import pytest
 
 from labs.evaluation.measure import Measure
 from labs.evaluation.report import Cell, Report, Section, page
-from tests.diagnose.audit.browser import launch
+from tests.diagnose.audit.browser import new_tab
 from tests.diagnose.detectors.runs import run
 
 PASS = Measure.of(run("Go", *["Hm"] * 10, cost=1.2), passed=True, optimal=8)
@@ -11,8 +11,8 @@ NAMES = ["conflicting_instructions", "+ retry+idempotency_keys"]
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with launch(tmp_path_factory.mktemp("profile")) as browser:
+def browser():
+    with new_tab() as browser:
         yield browser
 
 

@@ -12,12 +12,12 @@ import pytest
 from labs.classroom.answers import Answers
 from labs.cli import main
 from labs.exam.state import Exam
-from tests.diagnose.audit.browser import launch
+from tests.diagnose.audit.browser import PATIENCE, SHORTER_TIMERS, new_tab
 from tests.labs.exam.serving import is_running, serving, wait_until
 
 STUDENT = "practice"
-PATIENCE = 180
-"""Seconds, which only a failing test uses up."""
+NO_PAINTING = "window.requestAnimationFrame = () => 0"
+"""Nothing here reads the canvas. test_student_page.py has it painted."""
 KEY_CODES = {"Enter": 13, "Escape": 27, "Tab": 9, "End": 35}
 OUTPUT = re.compile(r"\x1b\[(\d+);(\d+)H|\x1b\[[0-?]*[ -/]*[@-~]|(\n)|([^\x00-\x1f]+)")
 UNFINISHED = re.compile(r"\x1b(\[[0-?]*[ -/]*)?$")
@@ -53,7 +53,6 @@ class Tab:
         self.received, self.requested = b"", set()
 
     def look(self):
-        self.browser.send("Browser.getVersion")  # Events are read on the way to an answer.
         for event in self.browser.events:
             details = event.get("params")
             match event.get("method"):
@@ -69,15 +68,19 @@ class Tab:
         self.browser.events.clear()
         return str(self.terminal)
 
+    def catch_up(self):
+        self.browser.send("Browser.getVersion")  # Events are read on the way to an answer.
+        self.look()
+
     def shows(self, *words):
         try:
-            wait_until(lambda: all(map(self.look().count, words)), PATIENCE)
+            self.browser.wait_for(lambda: all(map(self.look().count, words)))
         except AssertionError:
             pytest.fail(f"{words} never came:\n{self.terminal}")
 
     def forget(self):
         """From here on, only what a new connection draws is seen."""
-        self.look()
+        self.catch_up()
         self.terminal, self.socket = Terminal(), None
 
     def load(self, link):
@@ -104,9 +107,11 @@ def test_an_exam_from_the_link_to_the_grade(tmp_path, capsys):
     first, second = exam.key.cases
     answers = exam.files(STUDENT).answers
 
-    with launch(tmp_path / "profile") as browser:
+    with new_tab() as browser:
         tab = Tab(browser)
         browser.resize(1280)
+        browser.start_pages_with(SHORTER_TIMERS)
+        browser.start_pages_with(NO_PAINTING)
         with serving(key_file, "--duration", 600) as server:
             link = wait_until(lambda: exam.state.address and exam.link_of(STUDENT))
             tab.load(link)
@@ -123,7 +128,7 @@ def test_an_exam_from_the_link_to_the_grade(tmp_path, capsys):
             tab.shows("Proved: the repair does better than its control")
             tab.press("Escape")
             # An escape that reaches a terminal together with the next key is read as alt.
-            wait_until(lambda: "Proved" not in tab.look(), PATIENCE)
+            browser.wait_for(lambda: "Proved" not in tab.look())
             tab.press("v")
             tab.shows("Your verdict")
             tab.press("Enter", "Enter")
@@ -160,6 +165,7 @@ def test_an_exam_from_the_link_to_the_grade(tmp_path, capsys):
             tab.shows("1 of 2 answered", "min left")
             exam.close()
             tab.shows("Time is up")
+            tab.catch_up()
 
     assert all(url.startswith((server.address, "data:")) for url in tab.requested)
     for secret in (str(tmp_path), "918273", str(first.recipe.seed), *first.faults, *second.faults):

@@ -16,7 +16,7 @@ import pytest
 
 from labs.cli import main
 from labs.exam.instructor import DOWNLOADS
-from tests.diagnose.audit.browser import launch
+from tests.diagnose.audit.browser import SHORTER_TIMERS, new_tab
 from tests.labs.exam.serving import wait_until
 from tests.labs.exam.small_class import MARKUP, add_latecomer, answer_rightly, new_exam
 
@@ -139,14 +139,15 @@ def test_grades_that_would_be_wrong_are_not_handed_out(exam):
     assert "unreadable file" in refused.text
 
 
-def test_running_an_exam_in_a_browser(exam, tmp_path):
-    with launch(tmp_path / "profile") as browser:
+def test_running_an_exam_in_a_browser(exam):
+    with new_tab() as browser:
 
         def shows(selector, words):
             return wait_until(lambda: words in " ".join(browser.texts(selector)))
 
         browser.resize(768)
-        browser.open(SimpleNamespace(as_uri=lambda: exam.instructor_link))
+        browser.start_pages_with(SHORTER_TIMERS)
+        browser.visit(exam.instructor_link)
         assert browser.texts(".who bdi:first-child") == ["Ada", MARKUP, "o'ng"]
         assert browser.evaluate("document.title") != "ran"
         assert not browser.overflowing("html, .scroll")

@@ -5,7 +5,7 @@ from base64 import b64decode
 
 import pytest
 
-from tests.diagnose.audit.browser import launch
+from tests.diagnose.audit.browser import new_tab
 from tests.labs.exam.serving import is_running, serving, wait_until
 
 
@@ -14,7 +14,6 @@ def state(browser):
 
 
 def frames(browser, direction):
-    browser.evaluate("0")  # Events are read only on the way to an answer.
     seen = (each["response"] for each in browser.seen(f"Network.webSocketFrame{direction}"))
     return "".join(
         b64decode(frame["payloadData"]).decode() if frame["opcode"] == 2 else frame["payloadData"]
@@ -30,28 +29,29 @@ def touch(browser, *points):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="looks at the lab's process in /proc")
-def test_the_course_works_by_touch_and_its_lab_dies_with_the_server(tmp_path, monkeypatch):
+def test_the_course_works_by_touch_and_its_lab_dies_with_the_server(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "not-for-students")
-    with launch(tmp_path / "profile") as browser, serving() as server:
+    with new_tab() as browser, serving() as server:
         tablet = {"width": 820, "height": 1180, "deviceScaleFactor": 1, "mobile": True}
         browser.send("Emulation.setDeviceMetricsOverride", **tablet)
         browser.send("Emulation.setTouchEmulationEnabled", enabled=True)
         # Left alone, textual.js would call the address in `ping`.
         browser.send("Page.navigate", url=f"{server.address}/?ping={server.address}/called")
-        wait_until(lambda: "First case" in frames(browser, "Received"))
+        browser.wait_for(lambda: "First case" in frames(browser, "Received"))
         assert state(browser) == "open"
 
         touch(browser, (400, 1000))
-        wait_until(lambda: r"\u001b[<0;" in frames(browser, "Sent"))
+        browser.wait_for(lambda: r"\u001b[<0;" in frames(browser, "Sent"))
         box = browser.evaluate(
             "document.querySelector('[data-key=help]').getBoundingClientRect().toJSON()"
         )
         assert min(box["width"], box["height"]) >= 44
         touch(browser, (box["x"] + 9, box["y"] + 9))
-        wait_until(lambda: '["stdin","?"]' in frames(browser, "Sent"))
+        browser.wait_for(lambda: '["stdin","?"]' in frames(browser, "Sent"))
         touch(browser, (400, 700), (400, 600), (400, 500))
-        wait_until(lambda: r"\u001b[<65;" in frames(browser, "Sent"))
+        browser.wait_for(lambda: r"\u001b[<65;" in frames(browser, "Sent"))
 
+        browser.evaluate("0")  # Collects the events that are still on their way.
         asked = [each["request"]["url"] for each in browser.seen("Network.requestWillBeSent")]
         assert all(url.startswith((f"{server.address}/static/", "data:")) for url in asked[1:])
         assert [e for e in browser.seen("Log.entryAdded") if e["entry"]["level"] == "error"] == []
