@@ -61,10 +61,7 @@ def check_folder(
     ):
         if not (problem or (copy / assignment.file).exists()):
             problem = f"There is no file called {assignment.file}."
-        checks = tuple(
-            _run(each, code, f"{assignment.name}/{seed}/{each.name}", problem, records)
-            for each in assignment.checks
-        )
+        checks = tuple(run_checks(assignment, code, seed, problem, records))
     return Result(
         assignment=assignment.name,
         seed=seed,
@@ -72,6 +69,18 @@ def check_folder(
         max_score=assignment.max_score,
         checks=checks,
     )
+
+
+def run_checks(
+    assignment: Assignment,
+    code: Code,
+    seed: int,
+    problem: str | None = None,
+    records: Path | None = None,
+) -> Iterator[CheckResult]:
+    """With a `problem`, every check fails with those words."""
+    for each in assignment.checks:
+        yield _run(each, code, f"{assignment.name}/{seed}/{each.name}", problem, records)
 
 
 def assignment_in(folder: Path) -> Assignment:

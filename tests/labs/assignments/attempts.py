@@ -1,9 +1,8 @@
 """Checking a starter, a solution, or a solution with a mistake put into it."""
 
 import os
-from dataclasses import replace
 
-from labs.assignments import assignments, check_folder
+from labs.assignments import assignments
 
 SEEDS = range(int(os.environ.get("FAULTLAB_TEST_SEEDS", 1)))
 
@@ -24,14 +23,3 @@ def edited(name, edits, file=None):
         assert old in source, f"{file} does not hold {old!r}"
         source = source.replace(old, new)
     return {**files, file: source.encode()}
-
-
-def assert_caught(folder, name, edits, check, words, file=None):
-    """With these edits the solution fails the named check, whose message holds the words."""
-    assignment = assignments()[name]
-    only = replace(assignment, checks=[each for each in assignment.checks if each.name == check])
-    written(folder, edited(name, edits, file))
-    for seed in SEEDS:
-        (result,) = check_folder(folder, seed, assignment=only).checks
-        assert not result.passed, f"seed {seed}"
-        assert words in result.message, f"seed {seed}"

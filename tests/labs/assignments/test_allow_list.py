@@ -2,7 +2,7 @@ import pytest
 
 from labs.assignments import assignments, check_folder
 from labs.cases.replay_env import replay_env_for
-from tests.labs.assignments.attempts import assert_caught, edited, written
+from tests.labs.assignments.attempts import edited, written
 from transcripts import load
 
 LISTED = 'name not in session["allowed"]'
@@ -46,8 +46,8 @@ MISTAKES = {
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_mistake_is_named(mistake, tmp_path):
-    assert_caught(tmp_path, "allow-list", *MISTAKES[mistake])
+def test_a_mistake_is_named(mistake, assert_caught):
+    assert_caught("allow-list", *MISTAKES[mistake])
 
 
 def test_denying_everything_earns_nothing(tmp_path):

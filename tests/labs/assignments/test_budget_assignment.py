@@ -1,7 +1,5 @@
 import pytest
 
-from tests.labs.assignments.attempts import assert_caught
-
 ADD = 'meter.add(reply["usage"])'
 SUM = 'usage = {kind: usage[kind] + event["usage"].get(kind, 0) for kind in usage}'
 
@@ -32,5 +30,5 @@ MISTAKES = {
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_mistake_is_named(mistake, tmp_path):
-    assert_caught(tmp_path, "budget", *MISTAKES[mistake])
+def test_a_mistake_is_named(mistake, assert_caught):
+    assert_caught("budget", *MISTAKES[mistake])

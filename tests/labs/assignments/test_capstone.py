@@ -1,7 +1,7 @@
 import pytest
 
 from labs.assignments import assignments
-from tests.labs.assignments.attempts import assert_caught, edited
+from tests.labs.assignments.attempts import edited
 
 TOOL_GUARDS = "[errors_as_results, IdempotencyKeys(tools), Retry(clock)]"
 KEEP = "        history.append(message)\n"
@@ -57,8 +57,8 @@ HALF_MENDED = {
 
 
 @pytest.mark.parametrize("mistake", BUGS | HALF_MENDED)
-def test_each_bug_alone_is_caught(mistake, tmp_path):
-    assert_caught(tmp_path, "capstone", *(BUGS | HALF_MENDED)[mistake])
+def test_each_bug_alone_is_caught(mistake, assert_caught):
+    assert_caught("capstone", *(BUGS | HALF_MENDED)[mistake])
 
 
 def test_the_starter_is_the_solution_with_the_seven_bugs():

@@ -9,7 +9,7 @@ from diagnose import diagnose
 from labs.assignments import check_folder
 from labs.assignments.catalogue.semantic_cache.desk import TOPICS, WORDINGS, Question, similarity
 from labs.cases.replay_env import replay_env_for
-from tests.labs.assignments.attempts import assert_caught, edited, written
+from tests.labs.assignments.attempts import edited, written
 from transcripts import load
 
 PINNED = 'if author in ("developer", "user"):'
@@ -144,8 +144,8 @@ MISTAKES = {
 @pytest.mark.parametrize(
     ("name", "mistake"), [(name, each) for name in MISTAKES for each in MISTAKES[name]]
 )
-def test_a_mistake_is_caught_and_named(name, mistake, tmp_path):
-    assert_caught(tmp_path, name, *MISTAKES[name][mistake])
+def test_a_mistake_is_caught_and_named(name, mistake, assert_caught):
+    assert_caught(name, *MISTAKES[name][mistake])
 
 
 def test_a_prompt_that_keeps_its_old_statuses_is_right_too(tmp_path):

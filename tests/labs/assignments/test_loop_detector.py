@@ -1,7 +1,5 @@
 import pytest
 
-from tests.labs.assignments.attempts import assert_caught
-
 RESULT = 'result["content"])'
 NUDGE = 'messages.append({"role": "user", "content": NUDGE})'
 
@@ -32,5 +30,5 @@ MISTAKES = {
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_mistake_is_named(mistake, tmp_path):
-    assert_caught(tmp_path, "loop-detector", *MISTAKES[mistake])
+def test_a_mistake_is_named(mistake, assert_caught):
+    assert_caught("loop-detector", *MISTAKES[mistake])

@@ -1,7 +1,5 @@
 import pytest
 
-from tests.labs.assignments.attempts import assert_caught
-
 KEY = "keys.setdefault(write, str(uuid4()))"
 TRANSIENT = "error.status == 429 or error.status >= 500"
 
@@ -36,5 +34,5 @@ MISTAKES = {
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_mistake_is_named(mistake, tmp_path):
-    assert_caught(tmp_path, "retries", *MISTAKES[mistake])
+def test_a_mistake_is_named(mistake, assert_caught):
+    assert_caught("retries", *MISTAKES[mistake])

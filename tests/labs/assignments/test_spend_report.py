@@ -1,7 +1,5 @@
 import pytest
 
-from tests.labs.assignments.attempts import assert_caught
-
 PRICED, RATES = "tokens * rates[term] / MILLION", 'rates = prices.get(call["model"])'
 MISTAKES = {
     "prices by the thousand": ({"1_000_000": "1000"}, "four_terms", "for a million tokens"),
@@ -45,5 +43,5 @@ MISTAKES = {
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_mistake_is_named(mistake, tmp_path):
-    assert_caught(tmp_path, "spend-report", *MISTAKES[mistake])
+def test_a_mistake_is_named(mistake, assert_caught):
+    assert_caught("spend-report", *MISTAKES[mistake])

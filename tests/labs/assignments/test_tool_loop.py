@@ -3,7 +3,7 @@ import pytest
 from diagnose import diagnose
 from labs.assignments import check_folder
 from labs.cases.replay_env import replay_env_for
-from tests.labs.assignments.attempts import assert_caught, edited, written
+from tests.labs.assignments.attempts import edited, written
 from transcripts import load
 
 RESULTS = 'messages.append({"role": "tool", "results": [use(tools, call) for call in calls]})'
@@ -37,8 +37,8 @@ MISTAKES = {
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_mistake_is_named(mistake, tmp_path):
-    assert_caught(tmp_path, "tool-loop", *MISTAKES[mistake])
+def test_a_mistake_is_named(mistake, assert_caught):
+    assert_caught("tool-loop", *MISTAKES[mistake])
 
 
 def test_the_saved_run_is_a_case_that_blames_the_students_harness(tmp_path):

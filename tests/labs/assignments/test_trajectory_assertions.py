@@ -1,7 +1,7 @@
 import pytest
 
 from labs.assignments import check_folder
-from tests.labs.assignments.attempts import assert_caught, edited, written
+from tests.labs.assignments.attempts import edited, written
 
 NAME, CHANGED = "trajectory-assertions", 'if call["changed"]:'
 MISTAKES = {
@@ -42,8 +42,8 @@ MISTAKES = {
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_mistake_is_named(mistake, tmp_path):
-    assert_caught(tmp_path, NAME, *MISTAKES[mistake])
+def test_a_mistake_is_named(mistake, assert_caught):
+    assert_caught(NAME, *MISTAKES[mistake])
 
 
 def test_blaming_every_run_earns_nothing(tmp_path):
