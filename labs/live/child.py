@@ -21,9 +21,6 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, get_type_hints
 
-from pydantic import TypeAdapter
-from pydantic_core import to_json
-
 Function = Callable[..., Any]
 _HOLDERS = ("function", "func", "coroutine", "__wrapped__", "_run")
 """Where the tools of pydantic-ai, LangChain and openai-agents keep their function."""
@@ -64,6 +61,10 @@ def _listen(requests: Iterable[bytes], lines: SimpleQueue[bytes]) -> None:
 def _load(target: str) -> dict[str, Function]:
     module, _, name = target.partition(":")
     here, top = str(Path.cwd()), module.partition(".")[0]
+    # pydantic is most of the start-up, so it loads on first use, unless a user's file such as
+    # numbers.py would by then hide a module that it needs.
+    if any(path.stem in sys.stdlib_module_names for path in Path(here).glob("*")):
+        import_module("pydantic.type_adapter")
     sys.path.insert(0, here)
     # A folder with no __init__.py would lose to an installed package of the same name.
     if top != module and (spec := PathFinder.find_spec(top, [here])) and spec.origin is None:
@@ -138,8 +139,11 @@ def _typed(function: Function, arguments: dict[str, Any]) -> dict[str, Any]:
             arguments = {name: arguments}  # pydantic-ai offers a lone model's fields as arguments.
     typed = dict(arguments)
     for name in hints.keys() & arguments.keys():
-        with suppress(Exception):  # What does not fit is for the tool to refuse.
-            typed[name] = TypeAdapter(hints[name]).validate_python(arguments[name])
+        if type(arguments[name]) is not hints[name]:
+            with suppress(Exception):  # What does not fit is for the tool to refuse.
+                from pydantic import TypeAdapter
+
+                typed[name] = TypeAdapter(hints[name]).validate_python(arguments[name])
     return typed
 
 
@@ -163,6 +167,8 @@ def _renderings(value: object) -> list[str]:
     """Each way in which a harness may have turned the value into text."""
     if isinstance(value, str):
         return [value]
+    from pydantic_core import to_json
+
     found = [str(value), repr(value), *[""] * (value is None)]
     with suppress(ValueError):
         found.insert(0, to_json(value, fallback=str).decode())

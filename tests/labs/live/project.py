@@ -94,8 +94,8 @@ def hanging():
 
 
 def wait_until(condition):
-    for _ in range(1200):
+    for _ in range(6000):
         if condition():
             return
-        time.sleep(0.05)
+        time.sleep(0.01)
     raise AssertionError("it never happened")

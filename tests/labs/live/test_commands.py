@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from labs.live.toolbox import UserToolbox
 from tests.labs.live.project import ORDER, TOOLS, hanging, wait_until, write_project
 
 SERVER = shlex.join([sys.executable, str(Path(__file__).parents[2] / "faults/mcp/shop.py")])
@@ -61,11 +60,11 @@ def test_a_difference_is_a_suspicion_until_the_data_is_vouched_for(faultlab, rep
 
 def test_a_tool_that_hangs_crashes_or_raises_blames_nothing_and_stops_no_other(faultlab):
     log = write_project(*[(name, {}, "said") for name in ("hang", "crash", "broken", "chatty")])
-    result = faultlab("diagnose", log, TOOLS, "--timeout=2", "--data-unchanged")
+    result = faultlab("diagnose", log, TOOLS, "--timeout=0.75", "--data-unchanged")
     assert "Replayed 4 of 4 calls: 1 as recorded" in result.words
-    for said in ("No result within 2 s", "status 9", "KeyError: 'region'", "undetermined"):
+    for said in ("No result within 0.75 s", "status 9", "KeyError: 'region'", "undetermined"):
         assert said in result.words
-    assert result.out.endswith(" --timeout 2\n")
+    assert result.out.endswith(" --timeout 0.75\n")
     assert not hanging()
 
 
@@ -137,6 +136,12 @@ def test_the_users_folders_may_be_named_like_ours(replay, folder, package):
     assert only_call(replay("--json", tools=f"--tools={folder}.shop:TOOLS"))["standing"] == "same"
 
 
+def test_the_users_files_may_be_named_like_pythons(replay):
+    write_project(("weekday", {"day": "2024-03-01"}, "Friday"))
+    Path("numbers.py").touch()
+    assert only_call(replay("--json"))["standing"] == "same"
+
+
 def test_the_tools_of_frameworks_keep_their_declaration(faultlab):
     for framework in ("agents", "langchain_core", "pydantic_ai"):
         pytest.importorskip(framework)
@@ -198,7 +203,8 @@ def test_a_case_takes_no_tools(faultlab, case, monkeypatch):
 
 @posix
 def test_a_hanging_tool_ends_when_faultlab_is_terminated(faultlab):
-    command = [sys.executable, "-m", "labs", "diagnose", write_project(("hang", {}, "")), TOOLS]
+    program = "from labs import cli; from labs.live import client; client.GRACE = 0.1; cli.main()"
+    command = [sys.executable, "-c", program, "diagnose", write_project(("hang", {}, "")), TOOLS]
     with subprocess.Popen(command) as process:
         wait_until(Path("pid").exists)
         process.terminate()
@@ -208,7 +214,8 @@ def test_a_hanging_tool_ends_when_faultlab_is_terminated(faultlab):
 def test_a_hanging_tool_ends_by_itself_once_nobody_is_listening(faultlab):
     write_project()
     request = {"id": 1, "method": "tools/call", "params": {"name": "hang", "arguments": {}}}
-    command = UserToolbox.named("shop:TOOLS", None).command
+    program = "from labs.live import child; child.LINGER = 0.1; child.serve('shop:TOOLS')"
+    command = [sys.executable, "-c", program]
     with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as child:
         print(json.dumps(request), file=child.stdin, flush=True)
         wait_until(Path("pid").exists)
