@@ -81,6 +81,10 @@ class Injector:
             self.fired.append(Firing(fault, step, call_id))
         return applied.value
 
+    def watches(self, *kinds: type) -> bool:
+        """Whether any fault is at the seam of one of these kinds of value."""
+        return any(issubclass(kind, fault.seam) for fault in self.faults for kind in kinds)
+
     def apply(
         self,
         value: T,

@@ -41,8 +41,15 @@ class Seams(Protocol):
     def __call__(self, value: T, step: int) -> T: ...
 
 
-def untouched(value: T, step: int) -> T:
-    return value
+class _Untouched:
+    def __call__(self, value: T, step: int) -> T:
+        return value
+
+    def watches(self, *kinds: type) -> bool:
+        return False
+
+
+untouched: Seams = _Untouched()
 
 
 @dataclass(frozen=True)

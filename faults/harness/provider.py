@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
+from faults.simulated.reuse import size
 from transcripts.calls import Reply
 from transcripts.case import Conditions
 from transcripts.ledger.prices import Prices
@@ -53,12 +54,12 @@ def is_transient(reply: Reply) -> bool:
 
 def billed(usage: Usage, request: Request, previous: Request) -> Usage:
     """The unchanged prefix is read from the cache, and the rest is written to it."""
-    size = usage.prompt or 0
-    if size < SHORTEST_CACHED:
+    prompt = usage.prompt or 0
+    if prompt < SHORTEST_CACHED:
         return usage.replace(cache_read=0, cache_write=0)
-    read = size - sum(map(tokens, _uncached(request, previous)))
+    read = prompt - sum(map(size, _uncached(request, previous)))
     read = read if read >= SHORTEST_CACHED else 0
-    return usage.replace(input=0, cache_read=read, cache_write=size - read)
+    return usage.replace(input=0, cache_read=read, cache_write=prompt - read)
 
 
 def _uncached(request: Request, previous: Request) -> Sequence[ToolSpec | Message]:

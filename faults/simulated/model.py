@@ -10,23 +10,22 @@ from faults.simulated import forms
 from faults.simulated.facts import Call, Facts, Reading, UnreadableError
 from faults.simulated.moves import LINES, Decision, Move, follow_pointers
 from faults.simulated.phrases import Phrases
+from faults.simulated.reuse import reply_once, size
 from transcripts.calls import Reply
 from transcripts.ledger.prices import TEACHING_PRICES, Prices
-from transcripts.messages import NO_CALL, Message, Request, Text, ToolCall, ToolSpec
+from transcripts.messages import NO_CALL, Message, Request, Text, ToolCall
 from transcripts.record import Usage
 from transcripts.tokens import tokens
 
 SECONDS_TO_FIRST_TOKEN = 0.6
 TOKENS_PER_SECOND = 50
-MOST_COUNTED = 2000
-"""Messages and tools whose size one model keeps."""
 
 
 @dataclass
 class SimulatedModel:
     """It has no world, no seed and no memory: drop a fact from the request and it is gone.
 
-    It avoids reading or counting a message twice, which never changes a reply.
+    It avoids reading a message or answering a request twice, which never changes a reply.
     """
 
     phrases: Phrases
@@ -37,19 +36,27 @@ class SimulatedModel:
     name: str = "sim"
     simulated: bool = True
     prices: Prices | None = TEACHING_PRICES
+    reuses_replies: bool = True
     _readings: list[Reading] = field(default_factory=list, init=False, repr=False, compare=False)
-    _sizes: dict[int, tuple[Message | ToolSpec, int]] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )
 
     def __call__(self, request: Request, step: int = 0) -> Reply:
-        message = self._reply(request, step)
+        if not self.reuses_replies or self._may_be_faulty():
+            return self._reply(request, step)
+        return reply_once((self.phrases, self.decide), request, lambda: self._reply(request, step))
+
+    def _may_be_faulty(self) -> bool:
+        """Seams may say which values they watch. Those that do not could alter any."""
+        watches = getattr(self.seams, "watches", None)
+        return watches is None or bool(watches(Facts, Decision))
+
+    def _reply(self, request: Request, step: int) -> Reply:
+        message = self._message(request, step)
         output = tokens(message)
-        usage = Usage(input=self._count(request), output=output)
+        usage = Usage(input=sum(map(size, request.tools + request.messages)), output=output)
         seconds = round(SECONDS_TO_FIRST_TOKEN + output / TOKENS_PER_SECOND, 2)
         return Reply(message, "tool_calls" if message.calls else "end", usage, seconds)
 
-    def _reply(self, request: Request, step: int) -> Message:
+    def _message(self, request: Request, step: int) -> Message:
         if in_text := react.is_text_request(request):
             request = react.from_text_request(request)
         facts, fetch = follow_pointers(self._read(request))
@@ -75,16 +82,6 @@ class SimulatedModel:
         facts = reading.read(request)
         self._readings.append(reading)
         return facts
-
-    def _count(self, request: Request) -> int:
-        if len(self._sizes) > MOST_COUNTED:
-            self._sizes = {}
-        sizes, total = self._sizes, 0
-        for item in request.tools + request.messages:
-            if id(item) not in sizes:
-                sizes[id(item)] = item, tokens(item)  # While it is held, no other item has its id.
-            total += sizes[id(item)][1]
-        return total
 
 
 def _as_allowed(move: Move, facts: Facts, choice: str | None) -> Move:
