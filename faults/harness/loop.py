@@ -272,11 +272,11 @@ class AgentLoop:
 
     def record_usage(self, step: StepResult) -> Usage | None:
         usage = step.handling.reply.usage
-        booked = step.booked or (usage and self.through(usage))
-        cost, handoff = self.agent.price(usage), self.talk.just_handed_over
-        self.taken.append(replace(step, booked=booked, cost=cost, handoff=handoff))
-        self.dollars.used += self.agent.price(booked) or 0
-        return booked
+        step.booked = step.booked or (usage and self.through(usage))
+        step.cost, step.handoff = self.agent.price(usage), self.talk.just_handed_over
+        self.taken.append(step)
+        self.dollars.used += self.agent.price(step.booked) or 0
+        return step.booked
 
     def reason_to_stop(self, handling: Handling) -> RunStop | None:
         if handling.action == "give_up":

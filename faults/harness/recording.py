@@ -54,9 +54,9 @@ class Conversation:
     last_calls: Sequence[ToolCall] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class StepResult:
-    """A step as the loop leaves it, before its messages have ids."""
+    """A step as the loop leaves it, before its messages have ids. Its cost is filled in last."""
 
     number: int
     conversation: Conversation

@@ -13,7 +13,7 @@ from transcripts.build.turn import MAIN
 from transcripts.calls import Reply
 from transcripts.case import Case
 from transcripts.cuts import Cut
-from transcripts.messages import Request, ToolCall
+from transcripts.messages import Message, Request, ToolCall
 from transcripts.record import CallRef, Exchange, Step
 
 
@@ -69,7 +69,7 @@ def snapshot(
         busy_tool=None if busy in called else busy,
         step=number,
         spent=sum(agent.price(each.usage) or 0 for each in earlier if each.number not in waiting),
-        warned=any(WARNING in each.text for each in history),
+        warned=any(map(_holds_warning, history)),
         retried=bool(own) and (own[-1].source == "error" or own[-1].stop == "length"),
         cached=case.request(served[-1].context) if served else Request(()),
         agent=step.agent or MAIN,
@@ -152,6 +152,10 @@ class Resumed(AgentLoop):
             self.backend.busy = None
 
 
+def _holds_warning(message: Message) -> bool:
+    return any(WARNING in part.text for part in message.parts if part.kind != "tool_call")
+
+
 def _callers(case: Case, step: Step) -> Iterator[CallRef]:
     """The calls that are waiting for this step, the nearest first."""
     while step.parent:
@@ -161,6 +165,3 @@ def _callers(case: Case, step: Step) -> Iterator[CallRef]:
 
 def _same_conversation(one: Step, other: Step) -> bool:
     return (one.agent, one.parent) == (other.agent, other.parent)
-
-
-_Resumed = Resumed

@@ -30,6 +30,7 @@ from transcripts.util.text import as_text
 MAX_FILES = 200
 
 Place = Annotated[str, Field(description="Relative to the workspace")]
+Files = tuple[tuple[str, File], ...]
 
 
 class Workspace(World):
@@ -39,10 +40,17 @@ class Workspace(World):
     @classmethod
     def _can_be_written_out(cls, files: dict[str, File]) -> dict[str, File]:
         """A case file may come from anyone, and its keys are about to become paths."""
-        for path in files:
-            if not is_portable(path) or any(other.startswith(f"{path}/") for other in files):
-                raise ValueError(f"{path!r} cannot be a file of the workspace")
+        if (path := _first_unwritable(*files)) is not None:
+            raise ValueError(f"{path!r} cannot be a file of the workspace")
         return files
+
+
+@lru_cache(maxsize=64)
+def _first_unwritable(*paths: str) -> str | None:
+    for path in paths:
+        if not is_portable(path) or any(other.startswith(f"{path}/") for other in paths):
+            return path
+    return None
 
 
 class Entry(Frozen):
@@ -85,18 +93,29 @@ class Moved(Frozen):
 @tool(seconds=0.2)
 def list_files(world: Workspace, folder: Place = ".") -> Listing:
     """Every file under a folder, at any depth."""
-    scratch = shared(world.files)
-    files = [
+    return _list(tuple(world.files.items()), folder)
+
+
+# Diagnosis makes the same call a hundred times, and each would go to the disk.
+@lru_cache(maxsize=64)
+def _list(files: Files, folder: str) -> Listing:
+    scratch = shared(dict(files))
+    entries = [
         Entry(path=scratch.name(each), bytes=each.stat().st_size, modified=modified_on(each))
         for each in scratch.under(scratch.folder(folder))
     ]
-    return Listing(count=len(files), files=files)
+    return Listing(count=len(entries), files=entries)
 
 
 @tool(seconds=0.3)
 def search(world: Workspace, text: Annotated[str, Field(min_length=1)], folder: Place) -> Matches:
     """The lines that hold some text, in the files of one folder. Subfolders are not searched."""
-    scratch = shared(world.files)
+    return _search(tuple(world.files.items()), text, folder)
+
+
+@lru_cache(maxsize=64)
+def _search(files: Files, text: str, folder: str) -> Matches:
+    scratch = shared(dict(files))
     place = scratch.folder(folder)
     matches = [
         Match(path=scratch.name(each), line=number, text=line.strip())
@@ -111,8 +130,12 @@ def search(world: Workspace, text: Annotated[str, Field(min_length=1)], folder: 
 @tool(seconds=0.1)
 def read_file(world: Workspace, path: Place) -> Contents:
     """The whole text of a file."""
-    scratch = shared(world.files)
-    return Contents(path=path, content=read_from(scratch.file(path)).content)
+    return _read(tuple(world.files.items()), path)
+
+
+@lru_cache(maxsize=64)
+def _read(files: Files, path: str) -> Contents:
+    return Contents(path=path, content=read_from(shared(dict(files)).file(path)).content)
 
 
 @tool(seconds=0.3, writes=True)
@@ -123,9 +146,8 @@ def edit_file(
     return _edit(tuple(world.files.items()), path, old, new)
 
 
-# Diagnosis makes the same write a hundred times, and each would need a folder of its own.
 @lru_cache(maxsize=64)
-def _edit(files: tuple[tuple[str, File], ...], path: str, old: str, new: str) -> Write:
+def _edit(files: Files, path: str, old: str, new: str) -> Write:
     with private(dict(files)) as scratch:
         file = read_from(place := scratch.file(path))
         if not (times := file.content.count(old)):
@@ -144,7 +166,7 @@ def move_file(world: Workspace, path: Place, folder: Place) -> Write:
 
 
 @lru_cache(maxsize=64)
-def _move(files: tuple[tuple[str, File], ...], path: str, folder: str) -> Write:
+def _move(files: Files, path: str, folder: str) -> Write:
     with private(dict(files)) as scratch:
         source = scratch.file(path)
         target = scratch.place(scratch.name(scratch.folder(folder) / source.name))

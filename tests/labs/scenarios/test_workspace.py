@@ -18,8 +18,9 @@ WORLD = Workspace(files={"a/note.txt": NOTE, "b/note.txt": NOTE, "c/deep/other.t
 @pytest.fixture(autouse=True)
 def scratch_folders_inside_tmp_path(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    for cached in (_cached, workspace._edit, workspace._move):
-        cached.cache_clear()
+    for tool in ("_list", "_search", "_read", "_edit", "_move"):
+        getattr(workspace, tool).cache_clear()
+    _cached.cache_clear()
     yield
     _cached.cache_clear()
 
@@ -87,7 +88,7 @@ def test_links_are_followed_before_a_path_is_judged(tmp_path):
 
 def test_reads_share_one_folder_and_writes_leave_none(tmp_path):
     run("list_files")
-    run("list_files", Workspace.model_validate(WORLD.tables()))
+    run("list_files", Workspace.model_validate(WORLD.tables()), folder="a")
     run("edit_file", path="a/note.txt", old="one", new="two")
     run("edit_file", path="a/note.txt", old="absent", new="two")
     assert len(list(tmp_path.iterdir())) == 1
