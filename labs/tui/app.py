@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from labs.live.toolbox import UserToolbox
     from labs.practice.experimenting import Supplier
     from labs.practice.next_case import Choice
+
+STYLE_SHEETS = ("lab.tcss", "course/course.tcss", "case/passing_on.tcss")
+
 # In both themes, colour only repeats what a sign or a word already says.
 DARK = Theme(
     name="faultlab-dark",
@@ -69,9 +72,8 @@ LIGHT = Theme(
 
 class Lab(Typeahead):
     TITLE = "faultlab"
-    CSS_PATH = Path(__file__).with_name("lab.tcss")
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]
+    # A style sheet that came with a screen would have all the others parsed and applied again.
+    CSS_PATH = [Path(__file__).parent / each for each in STYLE_SHEETS]
     BINDINGS = [
         Binding("question_mark", "help", "help", tooltip="Show these keys"),
         Binding("t", "switch_theme", "theme", show=False, tooltip="Switch between dark and light"),
@@ -95,8 +97,15 @@ class Lab(Typeahead):
         chosen = store.preferences().theme
         self.theme = chosen if chosen in self.available_themes else DARK.name
 
+    def refresh_css(self, animate: bool = True) -> None:
+        """Before there is a screen, the theme's colours need only be noted."""
+        if self.screen_stack:
+            super().refresh_css(animate)
+        else:
+            self.stylesheet.set_variables(self.get_css_variables())
+
     def get_default_screen(self) -> Screen[None]:
-        return HomeScreen(self.store)
+        return HomeScreen(self.store, covered=self.first is not None and not self.first.is_modal)
 
     async def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self.remember_theme)

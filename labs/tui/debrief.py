@@ -5,7 +5,6 @@ from collections.abc import Callable
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Static
 
 from labs.cases.remedies import try_remedy
@@ -19,10 +18,11 @@ from labs.tui.course.lessons import after_case
 from labs.tui.draw.debrief import page
 from labs.tui.remedy import RemedyDialog, RerunDialog
 from labs.tui.requests import Deal, Exercises, Incidents
+from labs.tui.screen import LabScreen
 from labs.tui.scroll_page import ScrollPage
 
 
-class DebriefScreen(Screen[None]):
+class DebriefScreen(LabScreen[None]):
     BINDINGS = [
         Binding("r", "remedy", "try a remedy", tooltip="Choose a remedy, and run the case again"),
         Binding("n", "next", "next", tooltip="Go on to the next case or lesson"),

@@ -15,6 +15,7 @@ from textual.widgets import Input, OptionList
 from labs.tui.bars import KeyBar
 from labs.tui.draw.layout import hang
 from labs.tui.draw.text import KEY, MUTED, STRONG, plain
+from labs.tui.screen import LabScreen
 from labs.tui.scroll_page import Drawing, ScrollPage
 
 T = TypeVar("T")
@@ -32,7 +33,7 @@ class LineInput(Input):
         return size.with_width(room if size.width <= room else size.width + -size.width % GROWS_BY)
 
 
-class Dialog(ModalScreen[T | None]):
+class Dialog(ModalScreen[T | None], LabScreen[T | None]):
     BINDINGS = [Binding("escape", "dismiss(None)", "close")]
 
     def __init__(self, heading: str, classes: str = "") -> None:

@@ -6,7 +6,6 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import OptionList, Static
 
 from labs.practice.exercises import ListedExercise, list_exercises
@@ -14,11 +13,12 @@ from labs.practice.progress_store import ProgressStore
 from labs.tui.bars import KeyBar, TitleBar
 from labs.tui.draw.text import ACCENT, MUTED, plain, stack
 from labs.tui.requests import Open
+from labs.tui.screen import LabScreen
 from transcripts.case import BY_AUTHOR
 from transcripts.util.text import count, excerpt
 
 
-class ExercisesScreen(Screen[None]):
+class ExercisesScreen(LabScreen[None]):
     BINDINGS = [
         Binding("enter", "choose", "open", tooltip="Open this exercise", priority=True),
         Binding("escape", "dismiss", "home", tooltip="Go to the home screen"),

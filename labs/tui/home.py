@@ -10,7 +10,6 @@ from textual.binding import Binding
 from textual.containers import VerticalGroup
 from textual.content import Content
 from textual.message import Message
-from textual.screen import Screen
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
@@ -19,6 +18,7 @@ from labs.practice.progress_store import ProgressStore
 from labs.tui.bars import KeyBar
 from labs.tui.draw.text import ACCENT, MUTED, STRONG
 from labs.tui.requests import Choose, Course, Deal, Exercises, Incidents, Open, Progress, Sandbox
+from labs.tui.screen import LabScreen
 from transcripts.case import AnyCase, load_case
 from transcripts.errors import InputError
 from transcripts.util.text import count, printable
@@ -45,19 +45,20 @@ LARGEST_PEEK = 2**21
 """Bytes. The file may be a long log, and the home screen does not wait for one."""
 
 
-class HomeScreen(Screen[None]):
+class HomeScreen(LabScreen[None]):
     DEFAULT_CSS = """
     HomeScreen.-short.returning #pitch { display: none; }
     HomeScreen.-short.returning #order { margin-top: 1; }
     """
     BINDINGS = [Binding("t", "app.switch_theme", "theme"), Binding("q", "app.quit", "quit")]
 
-    def __init__(self, store: ProgressStore) -> None:
+    def __init__(self, store: ProgressStore, covered: bool = False) -> None:
+        """If it is `covered` from the start, it stays empty until somebody comes back to it."""
         super().__init__(id="home")
-        self.store = store
+        self.store, self.covered = store, covered
         self.choices: list[Message | None] = []
 
-    def compose(self) -> ComposeResult:
+    def body(self) -> ComposeResult:
         order = [
             Content.assemble((f"{number} ", ACCENT), (f"{name:9}", STRONG), (question, MUTED))
             for number, (name, question) in enumerate(ORDER.items(), 1)
@@ -69,10 +70,12 @@ class HomeScreen(Screen[None]):
             yield OptionList(id="menu")
         yield KeyBar()
 
-    def on_mount(self) -> None:
-        self.offer()
-
-    def on_screen_resume(self) -> None:
+    async def on_screen_resume(self) -> None:
+        if self.covered:
+            self.covered = False
+            return
+        if not self.choices:
+            await self.mount_compose(self.body())
         self.offer()
 
     def offer(self) -> None:

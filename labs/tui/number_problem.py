@@ -5,7 +5,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup, VerticalScroll
 from textual.content import Content
-from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Input, Static
 
@@ -17,6 +16,7 @@ from labs.tui.bars import KeyBar, TitleBar
 from labs.tui.dialog import LineInput
 from labs.tui.draw.text import BAD, GOOD, MUTED, plain, stack
 from labs.tui.problem import showing_errors, warn
+from labs.tui.screen import LabScreen
 from transcripts.errors import InputError
 
 PAUSE = 0.3
@@ -47,7 +47,7 @@ class NumberField(HorizontalGroup):
         return True
 
 
-class ProblemScreen(Screen[bool]):
+class ProblemScreen(LabScreen[bool]):
     DEFAULT_CSS = """
     ProblemScreen VerticalScroll { padding: 1 2 0 2; }
     ProblemScreen VerticalScroll > Static { max-width: 100; }

@@ -7,7 +7,6 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 from textual.worker import get_current_worker
@@ -19,10 +18,11 @@ from labs.tui.bars import KeyBar, TitleBar
 from labs.tui.draw.findings import tally
 from labs.tui.draw.text import BAD, MUTED, plain, stack
 from labs.tui.requests import Open
+from labs.tui.screen import LabScreen
 from transcripts.util.text import count, excerpt
 
 
-class PickerScreen(Screen[None]):
+class PickerScreen(LabScreen[None]):
     BINDINGS = [
         Binding("enter", "choose", "open", tooltip="Open this run", priority=True),
         Binding("escape", "dismiss", "home", tooltip="Go to the home screen"),

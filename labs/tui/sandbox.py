@@ -7,7 +7,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Input, OptionList, SelectionList, Static
 
 from faults.registry import known_faults, known_guards, summary_of
@@ -24,6 +23,7 @@ from labs.tui.draw.layout import rule
 from labs.tui.draw.messages import transcript
 from labs.tui.draw.text import BAD, GOOD, MUTED, plain, stack, with_keys
 from labs.tui.problem import showing_errors
+from labs.tui.screen import LabScreen
 from labs.tui.scroll_page import ScrollPage
 from transcripts.base import LAYERS
 from transcripts.ledger import ledger
@@ -59,7 +59,7 @@ class Ticks(SelectionList[str]):
         self.replace_option_prompt_at_index(event.selection_index, prompt)
 
 
-class SandboxScreen(Screen[None]):
+class SandboxScreen(LabScreen[None]):
     BINDINGS = [
         Binding("r", "run", "run", tooltip="Run with the ticked faults and guards"),
         Binding("i", "inspect", "inspect", tooltip="Open the run on the case screen"),

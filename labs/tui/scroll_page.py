@@ -17,6 +17,7 @@ class ScrollPage(VerticalScroll):
     cursor: tuple[str, ...] = ()
     """How the line may start that is kept in view, on a page that is drawn already wrapped."""
     BINDINGS = [Binding("pagedown", "page_down", "more")]
+    BLANK = True
 
     def __init__(self, drawing: Drawing | Content | None = None) -> None:
         super().__init__()
@@ -30,7 +31,7 @@ class ScrollPage(VerticalScroll):
     def show(self, drawing: Drawing | Content, from_top: bool = True) -> None:
         self.drawing = drawing
         self._draw()
-        if from_top:
+        if from_top and self.scroll_y:
             self.scroll_home(animate=False, immediate=True)
 
     def turn(self, pages: int) -> None:
@@ -53,15 +54,22 @@ class ScrollPage(VerticalScroll):
     def watch_show_vertical_scrollbar(self) -> None:
         self.refresh_bindings()
 
-    def on_resize(self) -> None:
-        if self.scrollable_content_region.width != self._drawn_at:
+    def on_mount(self) -> None:
+        # Textual sends no `Resize` to a new widget whose place it has already had to look up.
+        self.screen.screen_layout_refresh_signal.subscribe(self, self._fit)
+
+    def _fit(self, _: object) -> None:
+        if self.scrollable_content_region.width not in (0, self._drawn_at):
             self._draw()
 
     def _draw(self) -> None:
-        self._drawn_at = self.scrollable_content_region.width
-        if isinstance(self.drawing, Content):
-            self.body.update(self.drawing)
-        elif self._drawn_at:
-            self.body.update(self.drawing(self._drawn_at))
-            if self.cursor:
-                self.call_after_refresh(self._reveal)
+        self._drawn_at = width = self.scrollable_content_region.width
+        if not width:
+            return  # It is drawn when it gets a size.
+        page = self.drawing if isinstance(self.drawing, Content) else self.drawing(width)
+        # Textual keeps the height that it last measured if it has a request for a layout still
+        # pending, as while a screen opens. A stated height is never out of date.
+        self.body.styles.height = page.get_height(self.body.styles, width)
+        self.body.update(page, layout=False)
+        if self.cursor:
+            self.call_after_refresh(self._reveal)

@@ -53,7 +53,8 @@ class Typeahead(App[None]):
     @property
     def busy(self) -> bool:
         nodes = (node for each in self.screen_stack for node in each.walk_children(with_self=True))
-        return any(each.message_queue_size for each in (self, *nodes))
+        unready = (each.message_queue_size or not each.is_mounted for each in nodes)
+        return bool(self.message_queue_size) or any(unready)
 
 
 def _leaves(event: events.Key | events.Paste) -> bool:

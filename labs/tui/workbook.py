@@ -6,7 +6,6 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Input, OptionList, Static
 
 from labs.classroom.answers import Answer
@@ -21,6 +20,7 @@ from labs.tui.dialog import Dialog
 from labs.tui.draw.text import ACCENT, BAD, KEY, MUTED, STRONG, plain, stack, with_keys
 from labs.tui.number_problem import ProblemScreen
 from labs.tui.problem import ErrorLine, showing_errors
+from labs.tui.screen import LabScreen
 from transcripts.case import BY_AUTHOR, Exercise
 from transcripts.errors import InputError
 from transcripts.util.text import count, excerpt
@@ -32,7 +32,7 @@ UNSOLVED = "You can revise any answer. The working opens when your instructor re
 SOLVED = "The solutions are released, so your answers no longer change."
 
 
-class WorkbookScreen(Screen[None]):
+class WorkbookScreen(LabScreen[None]):
     BINDINGS = [
         Binding("enter", "choose", "open", tooltip="Open this case or problem", priority=True),
         Binding("escape", "dismiss", "home", tooltip="Go to the home screen"),

@@ -37,6 +37,8 @@ STAGES = {
 
 
 class Banner(VerticalGroup):
+    BLANK = True
+
     def __init__(self, investigation: Investigation) -> None:
         super().__init__()
         self.investigation, self.which = investigation, _which(investigation)

@@ -24,14 +24,12 @@ from transcripts.util.text import count, excerpt, printable
 Keep = Callable[[Attempt], None]
 """Is called for every character, so it must be cheap."""
 
-STYLES = Path(__file__).with_name("passing_on.tcss")
 READ_IT = "All of this is saved. Read it: the search for private text misses some."
 
 
 class WordsDialog(Dialog[Path]):
     """Closes with the file, once that is saved. What is typed is kept either way."""
 
-    CSS_PATH = STYLES
     BINDINGS = [Binding("ctrl+s", "next", "see what it discloses")]
 
     def __init__(self, way: PassingOn, keep: Keep) -> None:
@@ -80,7 +78,6 @@ class WordsDialog(Dialog[Path]):
 
 
 class MaskDialog(Dialog[Path]):
-    CSS_PATH = STYLES
     BINDINGS = [Binding("ctrl+s", "save", "save")]
 
     def __init__(self, way: PassingOn, sharing: Sharing, keep: Keep) -> None:

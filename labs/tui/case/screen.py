@@ -5,8 +5,7 @@ from pathlib import Path
 
 from textual import events, on
 from textual.app import ComposeResult
-from textual.screen import Screen
-from textual.widgets import Input, OptionList, TabbedContent
+from textual.widgets import Input, OptionList
 
 from diagnose.analysis.mentions import spellings
 from diagnose.causal.evidence import Evidence
@@ -30,7 +29,7 @@ from labs.tui.case.dialogs import (
     close_calls,
     hints,
 )
-from labs.tui.case.panes import Panes
+from labs.tui.case.panes import Panes, TabBar
 from labs.tui.case.passing_on import WordsDialog
 from labs.tui.case.tab import SearchTab
 from labs.tui.case.tool_tab import ToolTab
@@ -43,8 +42,9 @@ from labs.tui.dialog import HelpDialog, TextDialog
 from labs.tui.draw.messages import transcript
 from labs.tui.problem import warn
 from labs.tui.requests import Course
+from labs.tui.screen import LabScreen
 from labs.tui.waiting import Waiting
-from transcripts.base import LAYERS, Layer
+from transcripts.base import Layer
 from transcripts.errors import InputError
 from transcripts.util.secrets import masked_excerpt
 from transcripts.util.text import printable
@@ -55,7 +55,7 @@ CHECKING = "Testing each layer, and running the case again without its fault…"
 SEARCHING = "Searching the run…"
 
 
-class CaseScreen(Screen[bool]):
+class CaseScreen(LabScreen[bool]):
     """Closes with `True` when a case of a set has been answered."""
 
     BINDINGS = keys.BINDINGS
@@ -145,10 +145,9 @@ class CaseScreen(Screen[bool]):
         if spot:
             self.keep(self.attempt.replace(row=spot.row).visiting(spot.layer))
 
-    @on(TabbedContent.TabActivated)
-    def tab_clicked(self) -> None:
-        if (active := self.panes.tabs.active) != self.attempt.layer:
-            self.action_visit(next(layer for layer in LAYERS if layer == active))
+    @on(TabBar.Chosen)
+    def tab_clicked(self, message: TabBar.Chosen) -> None:
+        self.action_visit(message.layer)
 
     def action_visit(self, layer: Layer) -> None:
         if blocker := self.attempt.first_open_before(layer):

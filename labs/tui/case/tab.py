@@ -7,9 +7,10 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.containers import Vertical
 from textual.content import Content
 from textual.timer import Timer
-from textual.widgets import Input, Static, TabPane
+from textual.widgets import Input, Static
 
 from diagnose.causal.questions import QUESTIONS
 from labs.practice.investigation import Investigation
@@ -37,13 +38,14 @@ class TextField(LineInput):
     ]
 
 
-class LayerTab(TabPane):
+class LayerTab(Vertical):
+    BLANK = True
     layer_name: ClassVar[Layer]
     cursor: ClassVar[tuple[str, ...]] = ()
     """How the lines start of which the first is kept in view."""
 
     def __init__(self, investigation: Investigation) -> None:
-        super().__init__(self.layer_name.title(), id=self.layer_name)
+        super().__init__(id=self.layer_name)
         self.investigation = investigation
         self.line = investigation.lines[0]
         self.scroll_page = ScrollPage()

@@ -48,11 +48,12 @@ class ToolTab(LayerTab):
 
     def __init__(self, investigation: Investigation) -> None:
         super().__init__(investigation)
+        self.call_controls = VerticalGroup(id="call")
         self.call_name, self.problem = Static(id="call-name"), ErrorLine()
         self.editor = TextField(id="arguments", compact=True, select_on_focus=False)
 
     def controls(self) -> ComposeResult:
-        with VerticalGroup(id="call"):
+        with self.call_controls:
             with HorizontalGroup():
                 yield self.call_name
                 replay = "screen.in_tab('replay')"
@@ -64,7 +65,7 @@ class ToolTab(LayerTab):
 
     def show(self, line: Line) -> None:
         super().show(line)
-        self.query_one("#call").display = bool(line.exchange) and self.investigation.can_replay
+        self.call_controls.display = bool(line.exchange) and self.investigation.can_replay
         self.problem.display = False
         if line.exchange:
             again = self.investigation.replayed(line)

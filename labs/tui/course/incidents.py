@@ -61,9 +61,7 @@ class IncidentsScreen(CourseScreen):
 
     @on(OptionList.OptionHighlighted)
     def tell(self, event: OptionList.OptionHighlighted) -> None:
-        story = partial(self.story, self.listed[event.option_index])
-        # A page that is drawn while the screen is first laid out stays one line high.
-        self.call_after_refresh(self.query_one(ScrollPage).show, story)
+        self.query_one(ScrollPage).show(partial(self.story, self.listed[event.option_index]))
 
     def story(self, incident: Incident, width: int) -> Content:
         parts = [stack([rule(incident.title, width), plain(incident.story)])]

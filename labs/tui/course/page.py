@@ -1,17 +1,14 @@
-"""What the screens of the course share: a title bar, a style sheet and a way home."""
-
-from pathlib import Path
+"""What the screens of the course share: a title bar and a way home."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.screen import Screen
 
 from labs.tui.bars import KeyBar, TitleBar
+from labs.tui.screen import LabScreen
 
 
-class CourseScreen(Screen[None]):
-    CSS_PATH = Path(__file__).with_name("course.tcss")
+class CourseScreen(LabScreen[None]):
     BINDINGS = [Binding("escape", "dismiss", "home", tooltip="Go to the home screen")]
 
     def __init__(self, heading: str, status: str = "") -> None:

@@ -3,14 +3,14 @@
 import asyncio
 import functools
 import gc
-import html
-import re
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from random import Random
 
-from rich.cells import cell_len
-from textual.events import Key
+import textual.screen
+from textual.color import TRANSPARENT
+from textual.events import Key, MouseDown, MouseUp
 from textual.keys import key_to_character
+from textual.renderables.background_screen import BackgroundScreen
 
 from labs.cases.build import build
 from labs.practice.progress_store import ProgressStore
@@ -20,10 +20,10 @@ from labs.tui.first import first_screen
 from labs.tui.waiting import Waiting
 from transcripts.files import key_path
 
-SVG_TEXT = re.compile(r'<text [^>]*? x="([\d.]+)"[^>]*?-line-(\d+)\)">([^<]*)</text>')
-SVG_CELL_WIDTH = 12.2
-QUIET_ROUNDS = 3
-"""A change is handled, then laid out, and then the widgets that it resized draw again."""
+textual.screen.UPDATE_PERIOD = 0.0002  # No test waits a sixtieth of a second for each frame.
+
+QUIET_ROUNDS = 2
+"""Looks at the screen in a row that find nothing to handle and nothing to draw."""
 
 
 def piloted(test):
@@ -42,6 +42,7 @@ class Learner:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
         self.app.animation_level = "none"
+        self.app.post_display_hook, self.quiet = self.note_frame, 0
 
     async def press(self, *keys):
         for key in keys:
@@ -59,19 +60,31 @@ class Learner:
 
     async def settle(self):
         """Wait on the app's own queues. The pilot would sleep until the processor looks idle."""
-        quiet = 0
-        while self.app.is_running and quiet < QUIET_ROUNDS:
-            if (
-                isinstance(self.app.screen, Waiting)
-                or self.app.held
-                or self.app.busy
-                or self.saving
-            ):
-                quiet = 0
-                await asyncio.sleep(0.02 if isinstance(self.app.screen, Waiting) else 0.001)
+        self.quiet = 0
+        while self.app.is_running and self.quiet < QUIET_ROUNDS:
+            if isinstance(self.app.screen, Waiting) or self.app.held or self.saving:
+                self.quiet = 0
+                await asyncio.sleep(0.005 if isinstance(self.app.screen, Waiting) else 0.001)
+            elif self.app.busy:
+                self.quiet = 0
+                await asyncio.sleep(0)
             else:
-                await self.pilot.pause(0)
-                quiet += 1
+                self.quiet += 1
+                await self.drawn()
+
+    async def drawn(self):
+        """Until the app has done what it was doing and the screen is drawn, or that screen goes."""
+        screen, done = self.app.screen, asyncio.Event()
+        self.app.call_after_refresh(done.set)
+        while self.app.is_running and self.app.screen is screen and not done.is_set():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(0.005):
+                    await done.wait()
+        if not done.is_set():
+            self.quiet = 0
+
+    def note_frame(self):
+        self.quiet = 0
 
     @property
     def saving(self):
@@ -80,18 +93,15 @@ class Learner:
     async def click(self, words):
         """Click the first place on the screen that reads so."""
         y, line = next((y, line) for y, line in enumerate(self.lines) if words in line)
-        await self.pilot.click(offset=(line.index(words), y))
+        for event in (MouseDown, MouseUp):
+            self.app.post_message(event(None, line.index(words), y, 0, 0, 1, False, False, False))
         await self.settle()
 
     @property
     def lines(self):
-        """Read from a screenshot, which leaves out runs of spaces."""
-        width, height = self.app.size
-        lines = [""] * height
-        for x, y, text in SVG_TEXT.findall(self.app.export_screenshot(simplify=True)):
-            gap = round(float(x) / SVG_CELL_WIDTH) - cell_len(lines[int(y)])
-            lines[int(y)] += " " * gap + html.unescape(text).replace("\xa0", " ").rstrip("\n")
-        return [line + " " * (width - cell_len(line)) for line in lines]
+        """What a dialog with no tint would show of this screen: far quicker than a screenshot."""
+        shown = self.app.console.render(BackgroundScreen(self.app.screen, TRANSPARENT))
+        return "".join(each.text for each in shown).replace("\xa0", " ").split("\n")[:-1]
 
     @property
     def sees(self):

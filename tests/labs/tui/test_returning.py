@@ -9,13 +9,8 @@ from labs.scenarios import known_scenarios
 from tests.labs.tui.driving import lab, piloted
 
 
-async def comes_to_show(learner, words):
-    """A story is drawn after the screen's first refresh."""
-    for _ in range(100):
-        if words in " ".join(learner.sees.split()):
-            return True
-        await learner.pilot.pause(0.05)
-    return False
+def reads(learner):
+    return " ".join(learner.sees.split())
 
 
 @piloted
@@ -27,7 +22,7 @@ async def test_a_chosen_scenario_and_an_incident_open():
         assert (case.level, case.scenario) == (2, next(iter(known_scenarios())))
         await learner.press("escape")
         await learner.click("Incidents")
-        assert await comes_to_show(learner, "a customer had rung")
+        assert "a customer had rung" in reads(learner)
         assert "idempotency" not in learner.sees
         await learner.press("enter")
         assert learner.attempt.incident == "second-letter"
@@ -44,7 +39,7 @@ async def test_a_fault_missed_yesterday_is_announced_and_reviewed():
         await learner.settle()
         assert "1 missed fault due" in learner.sees
         await learner.click("Progress")
-        assert "✗ lost_write missed 0 of 1 right" in " ".join(learner.sees.split())
+        assert "✗ lost_write missed 0 of 1 right" in reads(learner)
         await learner.press("r")
         assert learner.case_screen.investigation.key.faults == ("lost_write",)
 
@@ -55,4 +50,4 @@ async def test_the_incidents_open_on_the_whole_story_of_the_first_that_is_not_cl
     done.update(done.attempt.replace(verdict=Verdict(layer="tool", step=1)))
     async with lab() as learner:
         await learner.click("Incidents")
-        assert await comes_to_show(learner, "wants the model replaced")
+        assert "wants the model replaced" in reads(learner)

@@ -55,7 +55,8 @@ async def test_a_wait_can_be_left_although_other_keys_came_first():
         "end up enter down tab space tab down space r i 2 right question_mark",
     ],
 )
-def test_on_every_screen(keys, tmp_path, monkeypatch):
+@piloted
+async def test_on_every_screen(keys, tmp_path, monkeypatch):
     async def after(way):
         monkeypatch.setenv("FAULTLAB_HOME", str(tmp_path / way))
         async with lab() as learner:
@@ -63,6 +64,6 @@ def test_on_every_screen(keys, tmp_path, monkeypatch):
             attempts = [attempt.replace(case="", file="") for attempt in ProgressStore().attempts()]
             return attempts, [type(each) for each in learner.app.screen_stack], learner.lines[1:]
 
-    slow = asyncio.run(after("press"))
+    slow = await after("press")
     assert slow[0]
-    assert asyncio.run(after("burst")) == slow
+    assert await after("burst") == slow
