@@ -1,7 +1,8 @@
 """The experiments that a diagnosis may run, and what comes of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -55,12 +56,17 @@ class Trial:
     """One run of an experiment. A run that is no evidence never becomes a trial."""
 
     passed: bool
-    record: Record
-    """Each exchange's `returned` is what the tool gave in this run, before any repair."""
+    run: Record | Callable[[], Record]
+    """Its record or how to read that, since most trials are only counted."""
     replayed_calls: int = 0
     live_calls: int = 0
     divergence: Divergence | None = None
     file: Path | None = None
+
+    @cached_property
+    def record(self) -> Record:
+        """Each exchange's `returned` is what the tool gave in this run, before any repair."""
+        return self.run if isinstance(self.run, Record) else self.run()
 
 
 @dataclass(frozen=True)

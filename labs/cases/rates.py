@@ -62,7 +62,11 @@ def compare(setup: Setup, causes: Sequence[Fault], faults: Iterable[Fault]) -> t
 
 
 def _failures(setup: Setup, faults: Sequence[Fault], numbers: range) -> int:
+    """Where nothing acts by chance, one run stands for all."""
+
     def redrawn(number: int) -> list[Fault]:
         return [f.replace(seed=Random(f"{f.seed}/{number}").getrandbits(32)) for f in faults]
 
+    if not any(0 < each.probability < 1 for each in faults):
+        return len(numbers) if setup.attempt(*faults).unmet else 0
     return sum(bool(setup.attempt(*redrawn(number)).unmet) for number in numbers)

@@ -1,8 +1,9 @@
 """The experiments for a lab case, supplied from the case file alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,7 +12,7 @@ from diagnose.causal.experiments import Experiment, NotReplayedError, Trial
 from faults.fault import Fault
 from faults.harness.loop import Agent
 from faults.harness.rerun import Rerun
-from faults.harness.resume import replay, resume
+from faults.harness.resume import replay
 from faults.registry import known_guards
 from faults.retriever import passages
 from faults.seams import Seams
@@ -20,7 +21,7 @@ from labs.authoring.scenario import Scenario
 from labs.cases.herrings import mechanism
 from labs.cases.key import Key
 from labs.cases.prepare import scenario_at
-from labs.cases.trial import judge
+from labs.cases.resumes import Resumes
 from labs.scenarios import known_scenarios
 from transcripts.case import Case, Requirement
 from transcripts.cuts import START, Cut
@@ -48,20 +49,19 @@ class ReplayEnv:
     _scenario: Scenario[Any]
     agent: Agent
     _faults: Sequence[Fault] = ()
-    _resumed: dict[Cut, Sequence[Requirement]] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )
-    """A faultless run has no luck in it, so each cut needs resuming only once."""
 
     @property
     def scenario(self) -> Scenario[Any]:
         """For running the case again, which only the model that made it can do."""
+        self._refuse_real_model()
+        return self._scenario
+
+    def _refuse_real_model(self) -> None:
         if not self.case.simulated:
             raise InputError(
                 f"this run was made by {self.case.model}, and a rerun by the simulated model "
                 "would show nothing about it"
             )
-        return self._scenario
 
     @_refusing_damage()
     def replay(self, call: ToolCall, step: int, exchange: int) -> Exchange:
@@ -72,12 +72,13 @@ class ReplayEnv:
 
     @_refusing_damage()
     def resume(self, cut: Cut) -> Sequence[Requirement]:
-        if cut not in self._resumed:
-            # Judging the run as it ended takes no model.
-            scenario = self._scenario if cut.event == "stop" else self.scenario
-            outcome = resume(self.case, cut, self.agent, scenario.world)
-            self._resumed[cut] = judge(scenario, self.case.intent, outcome)
-        return self._resumed[cut]
+        if cut.event != "stop":  # Judging the run as it ended takes no model.
+            self._refuse_real_model()
+        return self._resumes.unmet(cut)
+
+    @cached_property
+    def _resumes(self) -> Resumes:
+        return Resumes(self.case, self._scenario, self.agent)
 
     @_refusing_damage()
     def rerun(self, experiment: Experiment, numbers: range) -> Sequence[Trial]:
@@ -90,7 +91,14 @@ class ReplayEnv:
             raise InputError(f"there is no step {experiment.step}; the run has steps 1 to {last}")
         if any(isinstance(repair, SwitchModel) for repair in experiment.repairs):
             raise InputError("a lab case is rerun by the simulated model, so model: cannot be used")
-        return [self._trial(experiment, number) for number in numbers]
+        if any(0 < fault.probability < 1 for fault in self._faults):
+            return [self._trial(experiment, number) for number in numbers]
+        return [self._only_trial(experiment) for _ in numbers]
+
+    @cached_property
+    def _only_trial(self) -> Callable[[Experiment], Trial]:
+        """A diagnosis asks for the trials of an experiment and its controls by turns."""
+        return lru_cache(maxsize=16)(partial(self._trial, number=0))
 
     def _trial(self, experiment: Experiment, number: int) -> Trial:
         case, scenario, step = self.case, self.scenario, experiment.step
@@ -104,7 +112,7 @@ class ReplayEnv:
         record = run.record()
         return Trial(
             passed=not scenario.unmet(case.intent, run.outcome()),
-            record=record,
+            run=record,
             replayed_calls=step - 1,
             live_calls=len(record.steps) - (step - 1),
         )

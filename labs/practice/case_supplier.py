@@ -77,7 +77,7 @@ class CaseReruns:
             return Trial(_action(run, step) != _action(self.case, step), run, step - 1, 1)
         if self.case.lacks("requests"):
             run = run.replace(steps=tuple(each.replace(sent=None) for each in run.steps))
-        return replace(trial, record=run)
+        return replace(trial, run=run)
 
 
 def _action(run: Record, step: int) -> object:
