@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from random import Random
 
@@ -21,10 +22,13 @@ from transcripts.errors import InputError
 MOST_RUNS = 500
 
 
+@cache
 def built_from(run: LessonRun) -> Built:
+    """A lesson's figures and its case often come from the same run."""
     return prove(first_failure(run)[0])
 
 
+@cache
 def first_failure(run: LessonRun) -> tuple[Prepared, int]:
     """The run that is set as the case, and how many passed in a row before it.
 

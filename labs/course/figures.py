@@ -1,6 +1,6 @@
 """The figures in the lessons. Each is worked out, or measured on a run, when its lesson opens."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 
 from diagnose.causal.experiments import Experiment
@@ -19,7 +19,7 @@ from transcripts.ledger.prices import TEACHING_PRICES
 from transcripts.ledger.stated import stated_ledger
 from transcripts.repairs import Repair, Restore
 
-Figures = dict[str, object]
+Figures = Mapping[str, object]
 
 SIZES = {"preamble": 2000, "user": 200, "reply": 150, "result": 500}
 STEP_RATE = 0.95
@@ -29,11 +29,11 @@ FALSE_CURE = LessonRun("flights", 19, "ignored_constraint:probability=0.3", ("fa
 CURE_RUNS = 20
 
 
-@cache
 def text_of(lesson: Lesson) -> str:
     return lesson.template.format_map(figures_of(lesson))
 
 
+@cache
 def figures_of(lesson: Lesson) -> Figures:
     return _FIGURES[lesson.name](lesson) if lesson.name in _FIGURES else {}
 
