@@ -95,7 +95,7 @@ def with_two_faults(scenario, seed):
 def with_guards(scenario, seed):
     rng = Random(f"{scenario}/{seed}")
     fault, guards = rng.choice(faults_of(scenario)), rng.sample(sorted(known_guards()), 4)
-    return examine_built(build(scenario, seed, [fault.name], guards=guards))
+    return examine(scenario, seed, [fault.name], guards=guards)
 
 
 def drawn(level, number):

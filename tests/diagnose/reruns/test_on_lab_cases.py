@@ -5,17 +5,17 @@ import pytest
 from diagnose.causal.reruns.inquiry import Known
 from diagnose.causal.reruns.procedure import diagnose_by_rerun
 from faults.registry import known_faults
-from labs.cases.build import build
 from labs.cases.prepare import scenarios_broken_by
 from labs.cases.replay_env import replay_env_for
+from tests.bench.consistency import shared_build
 
 
 def diagnosed(name, *, with_good_run=True, **changed):
     scenario = scenarios_broken_by(known_faults()[name])[0]
-    built = build(scenario, 0, [name])
+    built = shared_build(scenario, 0, [name])
     (recipe,) = built.key.recipe.faults
     intent = recipe.options.get("says") or " ".join(want.text for want in built.case.intent)
-    known = Known(intent, build(scenario, 0, []).case if with_good_run else None)
+    known = Known(intent, shared_build(scenario, 0, []).case if with_good_run else None)
     bench = replay_env_for(built.case, [recipe.fault().replace(**changed)])
     return diagnose_by_rerun(built.case, bench, known), built.key
 

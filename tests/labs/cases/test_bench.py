@@ -4,15 +4,15 @@ from functools import cache
 import pytest
 
 from diagnose import diagnose
-from labs.cases.build import build
 from labs.cases.replay_env import replay_env_for
+from tests.bench.consistency import shared_build
 from tests.transcripts.samples import one_step, said
 from transcripts import Case, InputError
 
 
 @cache
 def case_text(scenario):
-    return build(scenario, 0, ["ambiguous_spec"]).case.model_dump_json()
+    return shared_build(scenario, 0, ["ambiguous_spec"]).case.model_dump_json()
 
 
 def edited(scenario, path, value):

@@ -7,17 +7,17 @@ import pytest
 from diagnose import diagnose
 from diagnose.causal.experiments import Experiment
 from faults.registry import known_faults
-from labs.cases.build import build
 from labs.cases.herrings import HERRINGS, mechanism
 from labs.cases.prepare import scenarios_broken_by
 from labs.cases.replay_env import replay_env_for
+from tests.bench.consistency import shared_build
 from transcripts import InputError
 from transcripts.repairs import AddIntent, Remind, ReplaceResult, Restore, SwitchModel
 
 
 def broken(fault, scenario="flights", **more):
     """The case, its key, and a bench on which its faults are still active."""
-    built = build(scenario, 0, [fault], **more)
+    built = shared_build(scenario, 0, [fault], **more)
     recipe = built.key.recipe
     faults = [*map(mechanism, recipe.herrings), *(each.fault() for each in recipe.faults)]
     return built.case, built.key, replay_env_for(built.case, faults)
@@ -71,7 +71,7 @@ def test_red_herrings_keep_their_counts_at_every_cut():
     ],
 )
 def test_steps_are_kept_without_the_faults_and_guards_that_made_them(fault, guards):
-    built = build(scenarios_broken_by(known_faults()[fault])[0], 0, [fault], guards=guards)
+    built = shared_build(scenarios_broken_by(known_faults()[fault])[0], 0, [fault], guards=guards)
     case = built.case
     again = trial(replay_env_for(case), len(case.steps) + 1)
     assert again.passed == built.passed

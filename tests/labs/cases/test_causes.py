@@ -8,7 +8,7 @@ import pytest
 from diagnose.causal.experiments import Experiment, NotReplayedError
 from diagnose.causal.harm import Unmet, harms
 from diagnose.causal.replay import replay
-from labs.cases.build import build, prove
+from labs.cases.build import prove
 from labs.cases.key import Key
 from labs.cases.prepare import prepare
 from labs.cases.rates import slip
@@ -16,7 +16,14 @@ from labs.cases.remedies import try_remedy
 from labs.cases.replay_env import replay_env_for, replay_env_of
 from labs.cli import main
 from labs.scenarios import known_scenarios
-from tests.bench.consistency import drawn, examine, examine_built, with_guards, with_two_faults
+from tests.bench.consistency import (
+    drawn,
+    examine,
+    examine_built,
+    shared_build,
+    with_guards,
+    with_two_faults,
+)
 from transcripts.case import Requirement
 
 A, B = Requirement(name="a", text="A"), Requirement(name="b", text="B")
@@ -78,7 +85,7 @@ def test_a_request_that_lost_something_is_not_said_to_hold_all():
 
 
 def test_a_remedy_is_held_against_the_first_cause_alone():
-    built = build("flights", 0, ["ignored_constraint", "timeout_after_commit"])
+    built = shared_build("flights", 0, ["ignored_constraint", "timeout_after_commit"])
     assert try_remedy(built.case, built.key, "idempotency_keys").right
     assert not try_remedy(built.case, built.key, "sterner_prompt").right
 
@@ -86,13 +93,13 @@ def test_a_remedy_is_held_against_the_first_cause_alone():
 def test_a_guarded_run_is_diagnosed_with_its_guards():
     """Without the guard, the timeout would book twice and take the blame."""
     faults = ["timeout_after_commit", "ignored_constraint"]
-    found = examine_built(build("flights", 0, faults, guards=["idempotency_keys"]))
+    found = examine("flights", 0, faults, guards=["idempotency_keys"])
     assert found.built.case.guards == ("idempotency_keys",)
     assert found.diagnosis.causes == (("model", found.built.key.steps[0]),)
 
 
 def test_a_guard_that_gives_up_on_the_model_is_not_blamed():
-    found = examine_built(build("papers", 5, ["misread_result"], guards=["goal_check"]))
+    found = examine("papers", 5, ["misread_result"], guards=["goal_check"])
     assert (found.built.case.stop, found.diagnosis.layer) == ("stuck", "model")
 
 
@@ -138,18 +145,18 @@ def test_what_is_missing_cannot_be_had():
 
 
 def test_an_unreliable_model_is_labelled_by_rates_and_its_case_does_not_say_so():
-    runs = (build("flights", 0, [slip("flights", 0.5, luck)]) for luck in range(20))
+    runs = (shared_build("flights", 0, [slip("flights", 0.5, luck)]) for luck in range(20))
     built = next(each for each in runs if not each.passed)
     key = built.key
     assert key.layer == "model"
     assert 0 == key.without_fault.failed < key.with_fault.failed < key.with_fault.runs
-    assert built.case == build("flights", 0, ["ignored_constraint"]).case
+    assert built.case == shared_build("flights", 0, ["ignored_constraint"]).case
     again = replay_env_of(built.case, key).rerun(Experiment(key.steps[0]), range(12))
     assert {each.passed for each in again} == {True, False}
 
 
 def test_the_control_of_another_fault_slips_too():
-    key = build("flights", 0, ["omitted_constraint", slip("flights", 0.3, 0)]).key
+    key = shared_build("flights", 0, ["omitted_constraint", slip("flights", 0.3, 0)]).key
     assert key.faults == ("omitted_constraint",)
     assert 0 < key.without_fault.failed < key.with_fault.failed == key.with_fault.runs
 

@@ -23,8 +23,9 @@ def fingerprints():
 
 def fingerprints_on_another_day():
     # This builds the lazy validators, which pydantic cannot do while time is frozen.
+    # The seed is not used below, so no run that is kept from today can stand in for one then.
     for scenario, kind in dict(pairs()).items():
-        fingerprint(scenario, 0, kind)
+        fingerprint(scenario, len(pairs()), kind)
     with freeze_time("2041-03-09 23:59"):
         return fingerprints()
 

@@ -38,6 +38,7 @@ def clean_brief(scenario, seed):
 def steps_a_fresh_model_answers_otherwise(case):
     scenario = known_scenarios()[case.scenario]
     model = scenario.agent(scenario.world.model_validate(case.world)).model
+    model = replace(model, reuses_replies=False)
     return [
         step.number
         for step in case.steps

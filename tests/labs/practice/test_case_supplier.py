@@ -1,23 +1,20 @@
 """A learner's experiments: the right guess cures a case, a wrong one does not, and none leaks."""
 
-from functools import cache
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labs.cases.build import build
 from labs.practice.case_supplier import supplier_for
 from labs.practice.experimenting import ComparisonRun
 from labs.practice.outline import outline
 from labs.practice.proposal import Proposal
 from labs.practice.wordings import nearest, rewording
+from tests.bench.consistency import shared_build
 from transcripts.errors import InputError
 
 
-@cache
 def built(fault):
-    return build("flights", 1, [fault])
+    return shared_build("flights", 1, [fault])
 
 
 def proposal_on(case, key, kind=None, step=None, layer="model"):
@@ -60,7 +57,7 @@ def test_a_wrong_guess_at_the_harness_cures_nothing(fault):
 
 
 def test_dropping_the_limit_breaks_a_sound_run():
-    sound = build("flights", 1)
+    sound = shared_build("flights", 1)
     at = message_with(sound.case, sound.case.script.answers["cap"])
     step = next(line.step for line in outline(sound.case) if line.message == at)
     proposal = proposal_on(sound.case, sound.key, "drop", step)

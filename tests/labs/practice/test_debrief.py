@@ -3,12 +3,10 @@
 import os
 import re
 from datetime import UTC, datetime, timedelta
-from functools import cache
 from random import Random
 
 import pytest
 
-from labs.cases.build import build
 from labs.cases.drawing import Pool, draw_case
 from labs.cases.prepare import aims_of
 from labs.practice import debrief as debriefing
@@ -17,6 +15,7 @@ from labs.practice.comparison import Arm, RepairComparison
 from labs.practice.debrief import debrief
 from labs.practice.wordings import sentences
 from labs.scenarios import known_scenarios
+from tests.bench.consistency import shared_build
 from transcripts.base import LAYERS
 
 SEEDS = int(os.environ.get("FAULTLAB_TEST_SEEDS", "0"))
@@ -30,9 +29,8 @@ def told(built, layer="model", attempt=ATTEMPT, **verdict):
     return debrief(built.case, built.key, attempt, Verdict(layer=layer, **verdict))
 
 
-@cache
 def flights(*faults, herrings=()):
-    return build("flights", 1, faults, herrings)
+    return shared_build("flights", 1, faults, herrings)
 
 
 @pytest.fixture
@@ -67,7 +65,7 @@ def check_quote(case, source, text):
 @pytest.mark.usefixtures("_undiagnosed")
 @pytest.mark.parametrize(("scenario", "fault"), PAIRS)
 def test_every_fault_has_its_fact_quoted(scenario, fault):
-    built = build(scenario, 1, [fault])
+    built = shared_build(scenario, 1, [fault])
     (cause,) = check_quotes(built)
     options, quoted = built.key.recipe.faults[0].options, " ".join(q.text for q in cause.quotes)
     for name in options.keys() & {"policy", "instead", "says"}:

@@ -4,7 +4,6 @@ from random import Random
 
 import pytest
 
-from labs.cases.build import build
 from labs.course.cases import next_case
 from labs.course.syllabus import LESSONS
 from labs.practice.attempt import Verdict
@@ -12,12 +11,13 @@ from labs.practice.next_case import deal_next_case, start_attempt
 from labs.practice.opening import Opened
 from labs.practice.progress import RECENT, ClosedCase, closed_cases, leaning, level_reached
 from labs.practice.progress_store import ProgressStore
+from tests.bench.consistency import shared_build
 from transcripts.files import key_path
 
 
 def practice(seed=1, scored=True):
     return start_attempt(
-        ProgressStore(), build("flights", seed, ["silent_empty"]), "guided", scored
+        ProgressStore(), shared_build("flights", seed, ["silent_empty"]), "guided", scored
     )
 
 
@@ -44,7 +44,7 @@ def test_the_first_remedy_counts_once_chosen_and_late_pins_do_not():
 def test_sandbox_runs_opened_files_and_the_tour_are_left_out(tmp_path):
     close(practice(scored=False))
     close(deal_next_case(ProgressStore(), "tour", Random(0)))
-    built = build("flights", 2, ["silent_empty"])
+    built = shared_build("flights", 2, ["silent_empty"])
     built.case.save(path := tmp_path / "case.json")
     built.key.save(key_path(path))
     close(Opened.read(path).investigate(ProgressStore()))
