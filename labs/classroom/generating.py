@@ -5,7 +5,7 @@ import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from random import Random
 from typing import get_args
@@ -48,6 +48,7 @@ def empty_set(plan: Plan) -> SetKey:
     return SetKey(id=set_id(plan), plan=plan, packs=packs, verdicts=verdicts, students=(), cases=())
 
 
+@lru_cache(maxsize=1)
 def set_id(plan: Plan) -> str:
     """A slow hash, so that a student cannot work out the seed from the id in their files."""
     secret = plan.model_dump_json().encode()
