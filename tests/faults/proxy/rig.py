@@ -135,13 +135,19 @@ def ask(*args, **kwargs):
 def converse(origin, api="chat", turns=("Hello", "Search"), rows=(1, 2), trim=list, **fields):
     """Runs a tool-using agent, and gives its history. `trim` makes a request of the history."""
     history = [says("system", "Be brief.")]
-    for turn in turns:
-        history.append(says("user", turn))
-        while history[-1].role != "assistant":
-            body = json.dumps(encoded(api, trim(history)) | fields)
-            got = ask(origin, PATHS[api], body)
-            history.append(decode_exchange(PATHS[api], body, got.status, got.body).reply.message)
-            for call in history[-1].calls:
-                result = ToolResult(call_id=call.id, text=json.dumps(rows))
-                history.append(Message(role="tool", parts=(result,)))
+    with closing(connect(origin)) as connection:  # An SDK keeps its connection too.
+        for turn in turns:
+            history.append(says("user", turn))
+            while history[-1].role != "assistant":
+                body = json.dumps(encoded(api, trim(history)) | fields)
+                history.append(_reply(connection, PATHS[api], body))
+                for call in history[-1].calls:
+                    result = ToolResult(call_id=call.id, text=json.dumps(rows))
+                    history.append(Message(role="tool", parts=(result,)))
     return history
+
+
+def _reply(connection, path, body):
+    connection.request("POST", path, body)
+    with connection.getresponse() as response:
+        return decode_exchange(path, body, response.status, response.read()).reply.message

@@ -18,7 +18,7 @@ from labs.sweep.grid import advice
 from labs.sweep.junit import junit
 from labs.sweep.page import page
 from labs.sweep.results import OUTCOMES, Cell, Sweep
-from tests.diagnose.audit.browser import launch
+from tests.diagnose.audit.browser import new_tab
 from transcripts.errors import InputError
 
 SECRET = "sk-ant-api03-" + "Zq8xW2mK9vL4" * 4
@@ -101,7 +101,7 @@ def test_text_from_a_run_is_masked_and_stays_text(terminal):
 def test_in_a_browser_each_cell_leads_to_its_account(large, tmp_path):
     file = tmp_path / "sweep.html"
     file.write_text(page(large), encoding="utf-8")
-    with launch(tmp_path / "profile") as browser:
+    with new_tab() as browser:
         browser.open(file)
         assert (len(browser.seen("Network.requestWillBeSent")), browser.seen("Log.entryAdded")) == (
             1,
