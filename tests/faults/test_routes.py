@@ -3,6 +3,7 @@
 import inspect
 import re
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,11 @@ def copied(kind, without="(?!)"):
 
 def subclassed(kind):
     return type("Renamed", (kind,), {"name": "renamed", "__module__": __name__})
+
+
+@cache
+def lookalikes(kind):
+    return copied(kind), subclassed(kind)
 
 
 def in_the_lab(kind, original):
@@ -113,7 +119,7 @@ def outcome(route, kind, original):
 @pytest.mark.parametrize("original", CATALOGUE.values(), ids=CATALOGUE)
 def test_a_renamed_copy_or_subclass_acts_as_the_original(original, route, register):
     expected = outcome(route, original, original)
-    for kind in (copied(original), subclassed(original)):
+    for kind in lookalikes(original):
         register(kind)
         assert outcome(route, kind, original) == expected
 

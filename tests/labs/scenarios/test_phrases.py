@@ -1,4 +1,5 @@
-from string import Formatter
+from functools import cache
+from string import Formatter, ascii_uppercase, digits
 
 import pytest
 from hypothesis import given
@@ -6,11 +7,17 @@ from hypothesis import strategies as st
 
 from labs.scenarios import known_scenarios
 
-fillings = st.from_regex(r"[A-Z0-9]{1,8}([-.@ ][A-Z0-9]{1,8})?", fullmatch=True)
+words = st.text(ascii_uppercase + digits, min_size=1, max_size=8)
+fillings = words | st.tuples(words, st.sampled_from("-.@ "), words).map("".join)
 
 
 def slots_of(wording):
     return sorted(name for _, name, _, _ in Formatter().parse(wording) if name)
+
+
+@cache
+def names_in(phrases):
+    return st.lists(st.sampled_from(list(phrases.wordings)), max_size=3)
 
 
 @pytest.mark.parametrize("scenario", known_scenarios())
@@ -18,7 +25,7 @@ def slots_of(wording):
 def test_what_is_said_is_read_back(scenario, data):
     phrases = known_scenarios()[scenario].phrases
     sentences, meant = [], []
-    for name in data.draw(st.lists(st.sampled_from(list(phrases.wordings)), max_size=3)):
+    for name in data.draw(names_in(phrases)):
         voice, slots = data.draw(st.integers()), {}
         for wording in phrases.wordings[name]:
             slots |= {slot: data.draw(fillings) for slot in slots_of(wording) if slot not in slots}
