@@ -9,7 +9,8 @@ from diagnose.causal.experiments import Experiment, NoMoreTrialsError
 from faults.attach.proxy.bodies.traffic import WireFaults
 from faults.attach.proxy.relay import ProxiedCall
 from faults.fault import Fault
-from faults.repairs import as_faults, is_kept_call, repeats_before
+from faults.recorded import is_kept_call, repeats_before
+from faults.repairs import as_faults
 from faults.seams import Request, ResultDelivery
 from transcripts.build.design import Threader
 from transcripts.build.folds import unfolded

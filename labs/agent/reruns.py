@@ -6,6 +6,7 @@ import shutil
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -130,7 +131,8 @@ class AgentReruns:
                 self.mishaps.append(str(mishap))
         outcome = run.summary
         counts = outcome.replayed_calls, outcome.live_calls
-        trial = Trial(outcome.passed, read_run(run.path), *counts, outcome.divergence, run.path)
+        read = partial(read_run, run.path)
+        trial = Trial(outcome.passed, read, *counts, outcome.divergence, run.path)
         self.finished.append(trial)
         self.on_trial(experiment, trial)
         return trial
