@@ -12,7 +12,7 @@ import time
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from math import isinf
 from pathlib import Path, PurePath
@@ -42,6 +42,10 @@ UNREADABLE = "(unreadable)"
 
 _SKIPPED = {".git", ".venv", "node_modules", "__pycache__", ".faultlab"}
 _SQLITE = b"SQLite format 3\0"
+_NO_WAL = b"\1\1"
+"""Bytes 18 and 19 of a database that keeps no write-ahead log."""
+_CAN_OPEN_BYTES = hasattr(sqlite3.Connection, "deserialize")
+"""SQLite before 3.36 cannot."""
 _JOURNALS = ("-wal", "-journal")
 _JSON_LINES = (".jsonl", ".ndjson")
 
@@ -281,16 +285,28 @@ def _read_sqlite(name: str, path: Path) -> Tables:
     Even a read-only connection to the original would block a commit, or leave WAL files behind.
     """
     files = _stable_copy(path)
+    with _opened(files) as database:
+        database.text_factory = _decode
+        try:
+            database.execute("PRAGMA synchronous = OFF")
+            return {f"{name}:{t}": _table_rows(database, t) for t in _table_names(database)}
+        except (sqlite3.Error, UnicodeDecodeError):
+            return {name: {UNREADABLE: _summary(b"".join(files.values()))}}
+
+
+@contextmanager
+def _opened(files: dict[str, bytes]) -> Iterator[sqlite3.Connection]:
+    """In memory, which is several times as quick, unless SQLite will look for a journal."""
+    if len(files) == 1 and files[""][18:20] == _NO_WAL and _CAN_OPEN_BYTES:
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.deserialize(files[""])
+            yield database
+        return
     with TemporaryDirectory(prefix="faultlab-state-") as scratch:
         for ending, data in files.items():
             Path(scratch, f"copy{ending}").write_bytes(data)
         with closing(sqlite3.connect(Path(scratch, "copy"))) as database:
-            database.text_factory = _decode
-            try:
-                database.execute("PRAGMA synchronous = OFF")
-                return {f"{name}:{t}": _table_rows(database, t) for t in _table_names(database)}
-            except (sqlite3.Error, UnicodeDecodeError):
-                return {name: {UNREADABLE: _summary(b"".join(files.values()))}}
+            yield database
 
 
 def _stable_copy(path: Path) -> dict[str, bytes]:
