@@ -14,6 +14,8 @@ from tools import TOOLS, call_tool
 
 Message = dict[str, Any]
 
+# The model is on this machine, so a web proxy could not reach it.
+OPENER = build_opener(ProxyHandler({}))
 MAX_MESSAGES = 8
 MAX_STEPS = 10
 PROMPT = """\
@@ -30,8 +32,7 @@ def ask_model(messages: list[Message]) -> Message:
         json.dumps({"model": "stand-in", "messages": messages, "tools": TOOLS}).encode(),
         {"Content-Type": "application/json"},
     )
-    # The model is on this machine, so a web proxy could not reach it.
-    with build_opener(ProxyHandler({})).open(request, timeout=60) as response:
+    with OPENER.open(request, timeout=60) as response:
         reply: Message = json.load(response)["choices"][0]["message"]
     return reply
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from database import FILE
 
 SHOP = """
+PRAGMA synchronous = OFF;
 BEGIN;
 CREATE TABLE orders (id TEXT PRIMARY KEY, customer, item, dollars, status, address);
 CREATE TABLE refunds (reference TEXT PRIMARY KEY, order_id, dollars);
