@@ -4,8 +4,8 @@
         subprocess.run(f"{python} check.py", shell=True)
 
 `python` is a shell script. It has a waiting interpreter fork, and run the script or the `-c` code
-with the caller's arguments, environment, folder and input. Then it gives the child's output and
-exit status as its own. Killing it does not end the child, so test signals on a real Python.
+with the caller's arguments, environment, folder and input. Then it gives the run's output and
+exit status as its own. Killing it does not end the run, so test signals on a real Python.
 """
 
 import atexit
@@ -39,8 +39,12 @@ LONGEST_RUN = 120
 
 
 @contextmanager
-def python(warm_up, flags=(), **options):
-    """Gives the script's path. The interpreter starts with `flags` and with Popen's `options`."""
+def python(warm_up, *, forks=True, start=subprocess.Popen, flags=(), **options):
+    """Gives the script's path. `start` starts the interpreter, with `flags` and `options`.
+
+    A large process is dear to fork. Without `forks` the runs take turns in the interpreter
+    itself, which suits a program that keeps nothing in its modules and reads no input.
+    """
     if os.name != "posix":
         yield sys.executable
         return
@@ -50,8 +54,8 @@ def python(warm_up, flags=(), **options):
         script.write_text(CALLER.format(**tools))
         script.chmod(0o700)
         os.mkfifo(f"{script}.callers")
-        command = [sys.executable, "-B", *flags, __file__, script, warm_up]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as server:
+        command = [sys.executable, *flags, __file__, script, warm_up, str(forks)]
+        with start(command, stdout=subprocess.PIPE, **options) as server:
             assert b"ready\n" in server.stdout, "the warm-up failed"
             # The server ends when nobody has this open, so it cannot outlive the tests.
             with Path(f"{script}.callers").open("w"):
@@ -63,33 +67,40 @@ def plain_python():
     """One for all the tests, with the standard library alone."""
     stack = ExitStack()
     atexit.register(stack.close)
-    return stack.enter_context(python(PLAIN_IMPORTS, ["-S", "-E"]))
+    return stack.enter_context(python(PLAIN_IMPORTS, flags=["-B", "-S", "-E"]))
 
 
-def _serve(script, warm_up):
+def _serve(script, warm_up, forks):
     del sys.path[0]
     exec(warm_up, {})
     runpy.run_path(os.devnull)  # It has imports of its own.
     gc.freeze()
     print("ready", flush=True)
+    answer = _answer_in_a_child if forks == "True" else _answer
     with Path(f"{script}.callers").open() as callers:
         for caller in callers:
-            if os.fork() == 0:
-                try:
-                    _answer(f"{script}.{caller.strip()}")
-                finally:
-                    os._exit(0)
-            with suppress(ChildProcessError):
-                while os.waitpid(-1, os.WNOHANG)[0]:
-                    pass
+            answer(f"{script}.{caller.strip()}")
+
+
+def _answer_in_a_child(call):
+    if os.fork() == 0:
+        try:
+            signal.alarm(LONGEST_RUN)
+            _answer(call)
+        finally:
+            os._exit(0)
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def _answer(call):
-    signal.alarm(LONGEST_RUN)
     status = os.open(f"{call}.status", os.O_WRONLY)
     for number, ending in enumerate(("in", "out", "err")):
         mode = os.O_WRONLY | os.O_TRUNC if number else os.O_RDONLY
-        os.dup2(os.open(f"{call}.{ending}", mode | os.O_CREAT), number)
+        stream = os.open(f"{call}.{ending}", mode | os.O_CREAT)
+        os.dup2(stream, number)
+        os.close(stream)
     folder, count, *rest, _ = os.fsdecode(Path(f"{call}.call").read_bytes()).split("\0")
     for ending in ("status", "in"):  # A later caller may have the same process id.
         Path(f"{call}.{ending}").unlink()
@@ -97,11 +108,13 @@ def _answer(call):
     words, variables = rest[: int(count)], dict(each.split("=", 1) for each in rest[int(count) :])
     for name in os.environ.keys() - variables:
         del os.environ[name]
-    os.environ.update(variables)
+    os.environ.update(variables.items() - os.environ.items())
     code = _run(*words)
     sys.stdout.flush()
     sys.stderr.flush()
-    os.write(status, b"%d\n" % code)
+    with suppress(BrokenPipeError):  # The caller was killed.
+        os.write(status, b"%d\n" % code)
+    os.close(status)
 
 
 def _run(program, *words):

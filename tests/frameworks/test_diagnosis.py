@@ -2,10 +2,13 @@
 
 import json
 import os
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
 
+from tests.frameworks.hotel import loops
 from tests.frameworks.hotel.deployment import (
     AGENTS_SDK,
     INTENT,
@@ -22,8 +25,10 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs fork and a POS
 
 @on_every_agent
 def test_the_plain_command_is_recorded_and_reruns_offline(kind, deploy):
-    project = deploy(forked=False)
-    recorded = project.faultlab("record", "-o", "run.jsonl")
+    """It is recorded on a Python that starts afresh, and rerun on the warm one."""
+    project = deploy()
+    plain = shlex.join([sys.executable, "-m", loops.__name__, kind.name, "sound"])
+    recorded = project.faultlab("record", "-o", "run.jsonl", agent=plain)
     assert (recorded["passed"], recorded["model_calls"]) == (True, kind.steps)
     rerun = project.faultlab("rerun", "run.jsonl", "--offline", "--runs", "1")
     expected = {"passed": 1, "replayed_calls": kind.steps, "live_calls": 0, "diverged_at": None}

@@ -1,6 +1,7 @@
 """Unmodified agents, reached through the base URL alone."""
 
 import re
+import time
 
 import pytest
 
@@ -78,7 +79,8 @@ def test_an_empty_result_hides_the_flights(run):
     assert lost(record) == [[], [], [search.returned.text]]
 
 
-def test_the_clients_own_retry_survives_a_provider_error(run):
+def test_the_clients_own_retry_survives_a_provider_error(run, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)  # The wait before the retry.
     answer, record = run("provider_error:call=2")
     assert answer == RIGHT
     assert [step.number for step in record.steps if "429" in (step.error or "")] == [2]

@@ -4,18 +4,18 @@ import json
 import os
 import shlex
 import sqlite3
-import sys
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from labs.cli import main
-from tests import warm
-from tests.frameworks.hotel import app, loops
+from tests import forked, warm
+from tests.frameworks.hotel import app
 from tests.frameworks.hotel.model import Model, serving
 
 ROOMS = [
@@ -87,20 +87,17 @@ def set_up(folder, database):
 
 
 @pytest.fixture(scope="session")
-def warm_python(tmp_path_factory):
+def warm_python():
     """Gives a kind's own Python, which starts when it is first asked for."""
 
     @cache
     def python_for(kind):
-        folder = tmp_path_factory.mktemp(kind.name)
-        set_up(folder, "hotel.db")
-        # Importing is not enough: the SDKs build their types at the first request.
-        first_run = f"{LOOPS}; assert loops.book({kind.name!r}, 'sound').startswith('Booked')"
-        with serving(Model()) as model:
-            environment = os.environ | ENVIRONMENT
-            environment["OPENAI_BASE_URL"] = model.base_url("openai")
-            environment["ANTHROPIC_BASE_URL"] = model.base_url("anthropic")
-            return stack.enter_context(warm.python(first_run, cwd=folder, env=environment))
+        for name in kind.needs:  # Here, since other tests need them too.
+            import_module(name)
+        # The SDKs would wait half a second before each retry.
+        warm_up = f"{LOOPS}; import time; time.sleep = lambda seconds: None"
+        options = {"forks": False, "start": forked.start, "env": os.environ | ENVIRONMENT}
+        return stack.enter_context(warm.python(warm_up, **options))
 
     with ExitStack() as stack:
         yield python_for
@@ -109,20 +106,21 @@ def warm_python(tmp_path_factory):
 class Project:
     """A folder that holds one version of an agent, and faultlab's commands on it."""
 
-    def __init__(self, command, upstream, capsys):
+    def __init__(self, kind, version, python, upstream, capsys):
         self.upstream = upstream
         self.capsys = capsys
         self.flags = {
-            "--agent": shlex.join(command),
-            "--check": shlex.join([warm.plain_python(), "-c", CHECK]),
+            "--agent": shlex.join([python, "-c", f"{LOOPS}; loops.main{kind.name, version}"]),
+            "--check": shlex.join([python, "-c", CHECK]),
             "--reset": "cp empty.db hotel.db",
             "--state": "hotel.db",
             "--upstream": upstream.origin,
             "--budget": "5000000tok",
         }
 
-    def faultlab(self, *words):
-        flags = [word for pair in self.flags.items() for word in pair]
+    def faultlab(self, *words, agent=None):
+        given = self.flags | {"--agent": agent or self.flags["--agent"]}
+        flags = [word for pair in given.items() for word in pair]
         main([*words, *flags, "--yes", "--json"])
         out, err = self.capsys.readouterr()
         assert out, err
@@ -140,14 +138,9 @@ class Project:
 
 @pytest.fixture
 def deploy(kind, warm_python, tmp_path, monkeypatch, capsys):
-    def deploy(version="sound", forked=True, **model):
-        if forked:
-            code = f"{LOOPS}; print(loops.book({kind.name!r}, {version!r}))"
-            command = [warm_python(kind), "-c", code]
-        else:
-            command = [sys.executable, "-m", loops.__name__, kind.name, version]
+    def deploy(version="sound", **model):
         upstream = stack.enter_context(serving(Model(**model)))
-        return Project(command, upstream, capsys)
+        return Project(kind, version, warm_python(kind), upstream, capsys)
 
     if not all(map(find_spec, kind.needs)):
         pytest.skip("needs the frameworks extra")

@@ -130,9 +130,9 @@ KINDS = {
 }
 
 
-def book(kind, version):
-    return KINDS[kind](VERSIONS[version])
+def main(kind, version):
+    print(KINDS[kind](VERSIONS[version]))
 
 
 if __name__ == "__main__":
-    print(book(*sys.argv[1:]))
+    main(*sys.argv[1:])

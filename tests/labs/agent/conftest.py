@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from faults.attach import state
 from tests import loopback
 from tests.labs.cli.conftest import faultlab  # noqa: F401
 from tests.stockroom import project
@@ -42,7 +43,9 @@ class Stockroom:
 
 
 @pytest.fixture
-def stockroom(faultlab):  # noqa: F811
+def stockroom(faultlab, monkeypatch):  # noqa: F811
+    # The reset leaves an empty file, and each run would wait to see if it is still being written.
+    monkeypatch.setattr(state, "SETTLE_SECONDS", 0)
     model = project.Model()
     stockroom = Stockroom(faultlab, model, None)
     with loopback.serving(lambda request: stockroom.model(request)) as stockroom.upstream:
