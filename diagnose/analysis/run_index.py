@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from operator import attrgetter
-from typing import TypeVar, cast
+from typing import Any, TypeVar
 
 from diagnose.analysis.finding import Finding, Level
 from diagnose.analysis.purposes import Purpose, ToolSettings, matches, purpose_of
@@ -51,7 +51,7 @@ class RunIndex:
     def __init__(self, record: Record, settings: ToolSettings | None = None) -> None:
         self.record = record
         self.settings = settings or ToolSettings()
-        self.views: dict[object, object] = {}
+        self.views: dict[object, Any] = {}
         self._offers: dict[Ranges, dict[str, ToolSpec]] = {}
 
     @cached_property
@@ -171,7 +171,8 @@ def shared(view: Callable[[RunIndex], T]) -> Callable[[RunIndex], T]:
     def cached(run: RunIndex) -> T:
         if view not in run.views:
             run.views[view] = view(run)
-        return cast(T, run.views[view])
+        built: T = run.views[view]
+        return built
 
     return cached
 

@@ -3,9 +3,8 @@
 They have no slots, which would double the cost of passing them between processes.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from diagnose.analysis.finding import Finding
@@ -70,8 +69,8 @@ class RunReport:
     @property
     def rank(self) -> tuple[int, ...]:
         """Greater deserves a look sooner: the worst level decides, and size breaks ties."""
-        levels = Counter(finding.level for finding in self.findings)
-        return levels["defect"], levels["suspect"], levels["note"], self.sent
+        levels = [finding.level for finding in self.findings]
+        return levels.count("defect"), levels.count("suspect"), levels.count("note"), self.sent
 
 
 class Parent(NamedTuple):
@@ -128,16 +127,16 @@ class FileReport:
     def as_data(self) -> dict[str, Any]:
         """The file's line of `audit --json`."""
         totals = Totals.sum([run.totals for run in self.runs])
-        marks = Counter(run.passed for run in self.runs if run.passed is not None)
+        marks = [run.passed for run in self.runs if run.passed is not None]
         return {
             "file": masked(self.file),
             "format": self.format,
             "error": self.error,
             "transcripts": None if self.error else len(self.runs),
-            **{each.name: getattr(totals, each.name) for each in fields(totals)},
+            **vars(totals),
             "cost_usd": None if totals.cost_usd is None else round(totals.cost_usd, 8),
-            "passed": marks[True] if marks else None,
-            "failed": marks[False] if marks else None,
+            "passed": marks.count(True) if marks else None,
+            "failed": marks.count(False) if marks else None,
             "copied_calls": self.copied_calls,
             "parent": self.parent and self.parent.as_data(),
             "findings": [each for run in self.runs for each in _findings_as_data(run)],

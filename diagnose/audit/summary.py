@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from diagnose.analysis.finding import LEVELS, Level
-from diagnose.audit.groups import grouped
+from diagnose.audit.groups import FailureGroup, grouped
 from diagnose.audit.report import MARKED_FAILED, FileReport, RunReport
 from diagnose.audit.totals import Totals
 from transcripts.files import KEY_SUFFIX
@@ -37,10 +38,19 @@ class Summary:
         runs = [(log, run) for log in self.logs for run in log.runs]
         self.ranked = sorted(runs, key=lambda pair: pair[1].rank, reverse=True)
         self.runs = [run for _, run in self.ranked]
-        self.totals = Totals.sum([run.totals for run in self.runs])
         self.levels = Counter(finding.level for run in self.runs for finding in run.findings)
-        self.flagged = [(log, run) for log, run in self.ranked if deserves_a_look(run)]
-        self.groups = grouped(self.flagged)
+
+    @cached_property
+    def totals(self) -> Totals:
+        return Totals.sum([run.totals for run in self.runs])
+
+    @cached_property
+    def flagged(self) -> list[tuple[FileReport, RunReport]]:
+        return [(log, run) for log, run in self.ranked if deserves_a_look(run)]
+
+    @cached_property
+    def groups(self) -> list[FailureGroup]:
+        return grouped(self.flagged)
 
     def reaches(self, level: Level) -> bool:
         """Whether there is a finding of this level or a worse one."""

@@ -81,12 +81,13 @@ def detect(record: Record, settings: Settings | None = None) -> Detection:
     run = RunIndex(record, settings)
     findings: list[Finding] = []
     crashes = []
+    ignored = settings.ignore
     for kind, each in known_kinds().items():
-        if kind in settings.ignore:
+        if kind in ignored:
             continue
         try:
             for found in each.search(run):
-                if not settings.ignores(kind, found.tool_in(record)):
+                if not (ignored and settings.ignores(kind, found.tool_in(record))):
                     findings.append(found)
         except Exception as error:
             crashes.append(_crash(kind, error))

@@ -159,6 +159,8 @@ def _reworded(run: RunIndex) -> list[list[IndexedCall]]:
     """Runs of lookups, one a step, that ask the same in other words and get the same result."""
     streaks: list[list[IndexedCall]] = []
     for call in run.calls:
+        if call.purpose != "read":
+            continue
         if streaks and _goes_on(run, streaks[-1], call):
             streaks[-1].append(call)
         else:
@@ -168,9 +170,11 @@ def _reworded(run: RunIndex) -> list[list[IndexedCall]]:
 
 def _goes_on(run: RunIndex, streak: list[IndexedCall], call: IndexedCall) -> bool:
     last = streak[-1]
-    if call.name != last.name or call.step is last.step or call.step.parent != last.step.parent:
+    if call.index != last.index + 1 or call.name != last.name or call.step is last.step:
         return False
-    if call.purpose != "read" or call.result is None or steady(call.text) != steady(last.text):
+    if call.step.parent != last.step.parent or call.result is None:
+        return False
+    if steady(call.text) != steady(last.text):
         return False
     earlier = [each.arguments for each in streak[-3 * REWORDINGS :]]
     return (

@@ -2,7 +2,8 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from transcripts.build.equivalence import signature
 from transcripts.build.turn import Slot, Turn
@@ -19,8 +20,7 @@ _MATCHES: tuple[Callable[[ToolCall], Hashable], ...] = (
 )
 
 
-@dataclass(slots=True)
-class Pair:
+class Pair(Struct, gc=False):
     """A call and its result, each with the id of its message."""
 
     call: ToolCall

@@ -64,7 +64,7 @@ def from_history(
         _step(number, turn, reply, held, offered, exchanges.get(reply, ()))
         for number, (turn, reply, held) in enumerate(history.turns, 1)
     ]
-    steps = _STEPS.validate_python(fields)
+    steps = _STEPS.validate_python(fields, extra="ignore")  # Quicker, and they have none.
     model = next((step.model for step in steps if step.model), None)
     empty = Record(
         origin=origin, title=title, model=model, tools=tuple(tools or ()), messages=(), steps=()

@@ -45,7 +45,7 @@ class Session(NamedTuple):
 class Source:
     def __init__(self, path: str | Path, content: bytes | None = None) -> None:
         """With `content`, as from standard input, the path is only a name."""
-        self.path = Path(path)
+        self.path = path if isinstance(path, Path) else Path(path)
         self.content = content
         self.skipped: Counter[str] = Counter()
         self.flaw: str | None = None
@@ -125,7 +125,10 @@ class Source:
     @cached_property
     def first(self) -> dict[str, Any] | None:
         """The object on the first line, which often spares parsing the rest of `head`."""
-        return self._sniff(next(self._raw_lines(_OPENING_BYTES), b""))
+        line, is_whole, _ = self.opening.partition(b"\n")
+        if not (is_whole and line.startswith(b'{"')):
+            line = next(self._raw_lines(_OPENING_BYTES), b"")
+        return self._sniff(line)
 
     @cached_property
     def lines(self) -> list[dict[str, Any]]:

@@ -17,6 +17,7 @@ The densest real logs have one in 35 bytes, and so reach the limit at 350 MB.
 """
 _ESCAPE = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 """Escaped backslashes and whole surrogate pairs match too, so that group 1 is a lone half."""
+_NOT_COUNTED = bytes(set(range(256)) - set(b"{[,"))
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'{[,"\n'))
 _STRING = re.compile(rb'"[^"\n]*"')
 
@@ -68,7 +69,7 @@ def may_hold_too_many(size: int, chunks: Iterable[bytes]) -> bool:
     """A quick test that counts inside strings too. A short text's chunks are never read."""
     if size <= VALUES * 3 // 2:  # No JSON is denser than `{},`, which counts two in three bytes.
         return False
-    return sum(len(chunk.translate(None, _NOT_STRUCTURE)) for chunk in chunks) > VALUES
+    return sum(len(chunk.translate(None, _NOT_COUNTED)) for chunk in chunks) > VALUES
 
 
 def check_values(data: bytes) -> None:

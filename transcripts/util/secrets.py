@@ -13,8 +13,9 @@ MASK = "[masked]"
 _WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
 _CUT = r"(?=…|\.\.\.)"
 _PREFIXES = (
-    r"sk-|[sr]k_(?:live|test)_|whsec_|gh[opsur]_|github_pat_|glpat-|xox[abeprs]-|xapp-|xai-|gsk_"
-    r"|pplx-|hf_|r8_|npm_|pypi-|lsv2_|tvly-|dop_v1_|shpat_|AIza|GOCSPX-|ya29\."
+    "sk-|sk_live_|sk_test_|rk_live_|rk_test_|whsec_|gho_|ghp_|ghs_|ghu_|ghr_|github_pat_|glpat-"
+    "|xoxa-|xoxb-|xoxe-|xoxp-|xoxr-|xoxs-|xapp-|xai-|gsk_|pplx-|hf_|r8_|npm_|pypi-|lsv2_|tvly-"
+    "|dop_v1_|shpat_|AIza|GOCSPX-|ya29."
 )
 _NAMES = (
     r"pass(?:word|wd|phrase)|[_-]pass|secret|token|credentials?"
@@ -25,8 +26,8 @@ _QUOTE = r"""\\{0,3}["']"""
 _IS = rf"(?:{_QUOTE})?[ \t]{{0,8}}(?::=|=>|[:=])[ \t]{{0,8}}"
 _NAME_HINTS = "pass|secret|token|credential|key"
 
-# Each pattern follows a hint that all of its matches hold, in lower case. A hint is quick to look
-# for, and spares most text the pattern and most runs its compiling.
+# Each pattern follows hints in lower case, one of which is in every match. They are quick to look
+# for, and spare most text the pattern and most runs its compiling.
 # Group 1 of a pattern is what stays, and the rest of the match is the secret.
 _PATTERNS = (
     (
@@ -36,10 +37,10 @@ _PATTERNS = (
     (
         _PREFIXES.lower(),
         # A digit or a capital tells a key from a name such as hf_hub_download_timeout.
-        rf"{_WORD_START}()(?:{_PREFIXES})(?=[\w-]{{0,40}}[A-Z0-9])"
+        rf"{_WORD_START}()(?:{_PREFIXES.replace('.', '[.]')})(?=[\w-]{{0,40}}[A-Z0-9])"
         rf"(?:[\w-]{{16,}}|[\w-]{{2,15}}{_CUT})",
     ),
-    ("a[ks]ia", rf"{_WORD_START}()A[KS]IA(?:[A-Z0-9]{{16}}\b|[A-Z0-9]{{2,15}}{_CUT})"),
+    ("akia|asia", rf"{_WORD_START}()A[KS]IA(?:[A-Z0-9]{{16}}\b|[A-Z0-9]{{2,15}}{_CUT})"),
     ("eyj", rf"{_WORD_START}()eyJ[\w-]{{8,}}+(?:\.[\w.-]*|{_CUT})"),
     ("authorization", rf"(?i)(authorization{_IS}(?:{_QUOTE})?(?:bearer|basic|token) )[\w.~+/=-]+"),
     (
@@ -58,16 +59,18 @@ _PATTERNS = (
         r"""[^\s"'\\=>{\[(<,;&…-][^\s"'\\,;&)}…]{2,}""",
     ),
 )
-_GUARDED = [(re.compile(hint), pattern) for hint, pattern in _PATTERNS]
+_GUARDED = [(hints.split("|"), pattern) for hints, pattern in _PATTERNS]
 _LOOKAHEAD = 300
 
 
 def masked(text: str) -> str:
     """The text with each likely credential replaced, even one that an ellipsis cuts short."""
     lowered = text.casefold()
-    for hint, pattern in _GUARDED:
-        if hint.search(lowered):
-            text = re.sub(pattern, rf"\1{MASK}", text)
+    for hints, pattern in _GUARDED:
+        for hint in hints:
+            if hint in lowered:
+                text = re.sub(pattern, rf"\1{MASK}", text)
+                break
     return text
 
 

@@ -1,8 +1,9 @@
 """One conversation of a Claude Code log, put together from its lines."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+
+from msgspec import Struct
 
 from transcripts.build.history import Rewind, TimedReply, from_history, seconds_between, time_of
 from transcripts.calls import Reply
@@ -22,8 +23,7 @@ from transcripts.record import Outcome, Record
 _LOCAL_MODEL = "<synthetic>"
 
 
-@dataclass(slots=True)
-class Response:
+class Response(Struct, gc=False):
     """What one call got. A reply is logged as a line for each block."""
 
     id: str | None
