@@ -74,7 +74,10 @@ class Pool:
         aims = [aim for aim in aims_of(scenario).values() if aim.fault.layer == layer]
         if self.faults:
             return [aim for aim in aims if aim.fault.name in self.faults]
-        return [aim for aim in aims if self.extended or aim.fault.name in _alike(scenario)]
+        if self.extended or not aims:
+            return aims
+        alike = _alike(scenario)
+        return [aim for aim in aims if aim.fault.name in alike]
 
 
 @dataclass(frozen=True)

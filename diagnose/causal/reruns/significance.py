@@ -7,6 +7,7 @@ The stake is known as an e-value.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 from typing import Literal
 
@@ -38,6 +39,7 @@ def decide(pairs: Sequence[tuple[bool, bool]], guesses: Sequence[Rates] = CURE) 
     return "unclear" if len(pairs) >= MOST_PAIRS else None
 
 
+@lru_cache
 def _payout(rates: Rates, repair_passed: bool, control_passed: bool) -> float:
     """How much likelier the pair is at these rates than at their mean."""
     repair, control = rates
