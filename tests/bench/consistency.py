@@ -65,11 +65,15 @@ def examine_built(built):
 
 
 def shared_build(scenario, seed, faults=(), herrings=(), guards=()):
-    """`build`, done once for all the tests that ask. Not for one that patches faultlab."""
+    """`build`, done once for all the tests that ask. Not for one that patches faultlab.
+
+    Hundreds of cases that no other test wants are better not kept: they slow every collection
+    of garbage.
+    """
     return _build_once(scenario, seed, tuple(faults), tuple(herrings), tuple(guards))
 
 
-_build_once = lru_cache(maxsize=1500)(build)
+_build_once = lru_cache(maxsize=1000)(build)
 
 
 @lru_cache(maxsize=2000)
@@ -84,7 +88,7 @@ def _diagnose_file(content):
 
 def among_herrings(scenario, seed, kind):
     herrings = draw_herrings(Random(f"{scenario}/{kind.name}/{seed}"), aims_of(scenario)[kind])
-    return examine(scenario, seed, [kind.name], herrings)
+    return examine_built(build(scenario, seed, [kind.name], herrings))
 
 
 def with_two_faults(scenario, seed):

@@ -5,25 +5,36 @@ import pytest
 
 from diagnose.causal.reruns.significance import ANY_CHANCE, CURE, FALSE_ACCUSATIONS, TESTS, decide
 
-decide_once = cache(decide)
+OUTCOMES = [(False, False), (False, True), (True, False), (True, True)]
+
+
+@cache
+def after_another_pair(counts, guesses):
+    """For each outcome, the counts with it and their decision. Order does not change a stake."""
+    following = [(*counts[:at], n + 1, *counts[at + 1 :]) for at, n in enumerate(counts)]
+    return [(each, decision_at(each, guesses)) for each in following]
+
+
+@cache
+def decision_at(counts, guesses):
+    pairs = [pair for pair, n in zip(OUTCOMES, counts, strict=True) for _ in range(n)]
+    return decide(pairs, guesses)
 
 
 def chances(repair, control, guesses=CURE):
-    """The exact chance of each decision. The order of the pairs does not change their stake."""
-    outcomes = [(a, b) for a in (True, False) for b in (True, False)]
-    decided, undecided = defaultdict(float), {(): 1.0}
+    """The exact chance of each decision."""
+    odds = [(repair if a else 1 - repair) * (control if b else 1 - control) for a, b in OUTCOMES]
+    decided, undecided = defaultdict(float), {(0, 0, 0, 0): 1.0}
     while undecided:
         following = defaultdict(float)
-        for pairs, chance in undecided.items():
-            for a, b in outcomes:
-                each = (repair if a else 1 - repair) * (control if b else 1 - control)
-                following[tuple(sorted([*pairs, (a, b)]))] += chance * each
-        undecided = {}
-        for pairs, chance in following.items():
-            if decision := decide_once(pairs, guesses):
-                decided[decision] += chance
-            elif chance > 1e-9:
-                undecided[pairs] = chance
+        for counts, chance in undecided.items():
+            outcomes = zip(odds, after_another_pair(counts, guesses), strict=True)
+            for each, (more, decision) in outcomes:
+                if decision:
+                    decided[decision] += chance * each
+                else:
+                    following[more] += chance * each
+        undecided = {counts: chance for counts, chance in following.items() if chance > 1e-9}
     return decided
 
 

@@ -8,7 +8,7 @@ from labs.cases.build import build
 from labs.cases.key import key_beside
 from labs.cases.prepare import faults_of
 from labs.scenarios import known_scenarios
-from tests.bench.consistency import examine
+from tests.bench.consistency import examine_built, shared_build
 from transcripts import InputError
 from transcripts.files import key_path
 
@@ -49,11 +49,13 @@ def test_a_limit_in_other_words_is_a_spec_failure(amount):
 @every_scenario
 def test_any_fault_on_any_tool_is_diagnosed_or_asks_for_an_option(scenario):
     tools = [tool.name for tool in known_scenarios()[scenario].tools]
+    swept = {kind.name for kind in faults_of(scenario)}
     for name, kind in known_faults().items():
         aimed = [f"{name}:tool={tool}" for tool in tools if issubclass(kind, CallFault)]
         for spec in [name, *aimed]:
+            make = shared_build if spec in swept else build
             try:
-                found = examine(scenario, 1, [spec])
+                found = examine_built(make(scenario, 1, [spec]))
             except InputError as error:
                 if "needs the option" in str(error):
                     continue
@@ -65,7 +67,7 @@ def test_any_fault_on_any_tool_is_diagnosed_or_asks_for_an_option(scenario):
 def test_several_faults_at_once_are_diagnosed_as_a_failure_just_when_the_run_fails(scenario):
     names = [kind.name for kind in faults_of(scenario)]
     for seed in range(15):
-        found = examine(scenario, seed, Random(seed).sample(names, 3))
+        found = examine_built(build(scenario, seed, Random(seed).sample(names, 3)))
         assert (found.diagnosis.layer == "none") == found.built.passed, found.built.key.recipe
 
 

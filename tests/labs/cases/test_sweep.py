@@ -11,10 +11,11 @@ from dataclasses import replace
 import pytest
 
 from faults.registry import known_faults, known_guards
+from labs.cases.build import build
 from labs.cases.herrings import HERRINGS
 from labs.cases.prepare import faults_of, prepare
 from labs.scenarios import known_scenarios
-from tests.bench.consistency import among_herrings, examine, pairs, shared_build
+from tests.bench.consistency import among_herrings, examine, examine_built, pairs, shared_build
 from tests.bench.shortcuts import differences
 from transcripts.base import LAYERS
 
@@ -32,7 +33,7 @@ every_pair = pytest.mark.parametrize(("scenario", "kind"), pairs(), ids=name_of)
 
 
 def clean_brief(scenario, seed):
-    return shared_build(scenario, seed, (), ()).case.brief
+    return shared_build(scenario, seed).case.brief
 
 
 def steps_a_fresh_model_answers_otherwise(case):
@@ -78,7 +79,7 @@ def check_rates(cases):
 @every_scenario
 def test_one_symptom_comes_from_all_four_layers(scenario):
     for seed in range(min(SEEDS, 5)):
-        built = [shared_build(scenario, seed, (kind.name,), ()) for kind in faults_of(scenario)]
+        built = [shared_build(scenario, seed, [kind.name]) for kind in faults_of(scenario)]
         main = [each for each in built if each.case.brief == clean_brief(scenario, seed)]
         assert {each.key.layer for each in main} == set(LAYERS)
 
@@ -95,12 +96,12 @@ def test_clean_runs_pass_and_no_two_read_alike(scenario):
 @pytest.mark.parametrize("herring", HERRINGS)
 def test_a_red_herring_alone_shows_and_blames_nothing(scenario, herring):
     for seed in range(SEEDS):
-        found = examine(scenario, seed, herrings=[herring])
+        found = examine_built(build(scenario, seed, herrings=[herring]))
         check_harmless(found)
         # A kind that needs a trial is left out of a run that has no harmless place for it.
         placed = bool(found.built.key.recipe.herrings)
         assert placed or HERRINGS[herring].tried, seed
-        assert bool(list(differences(found.built.case))) == placed, seed
+        assert any(differences(found.built.case)) == placed, seed
 
 
 @every_pair

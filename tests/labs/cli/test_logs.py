@@ -99,7 +99,7 @@ def test_one_of_several_transcripts(faultlab, log):
 def test_a_faulted_run_parts_from_the_clean_one_in_the_faults_layer(faultlab, fault):
     scenario = faultlab("list", fault, "--json").json["scenarios"][0]
     # A fault that never fires still brings its conditions, such as a busy tool.
-    faultlab("run", scenario, "--fault", f"{fault}:probability=0", "-o", "good.json")
+    faultlab("run", scenario, "--fault", f"{fault}:probability=0", "-o", "good.json", "--json")
     key = faultlab("run", scenario, "--fault", fault, "-o", "bad.json", "--json").json["key"]
     assert faultlab("diff", "good.json", "bad.json", "--json").json["layer"] == key["layer"]
     assert faultlab("diff", "bad.json", "bad.json", "--json").json["step"] is None

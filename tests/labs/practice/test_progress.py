@@ -1,4 +1,3 @@
-import subprocess
 import sys
 from random import Random
 
@@ -11,6 +10,7 @@ from labs.practice.next_case import deal_next_case, start_attempt
 from labs.practice.opening import Opened
 from labs.practice.progress import RECENT, ClosedCase, closed_cases, leaning, level_reached
 from labs.practice.progress_store import ProgressStore
+from tests import forked
 from tests.bench.consistency import shared_build
 from transcripts.files import key_path
 
@@ -89,7 +89,7 @@ close(case)
 
 
 def test_a_crash_in_the_middle_of_a_save_loses_only_that_action(pytestconfig):
-    crashed = subprocess.run([sys.executable, "-c", CRASH], cwd=pytestconfig.rootpath, check=False)
+    crashed = forked.run([sys.executable, "-c", CRASH], cwd=pytestconfig.rootpath, check=False)
     assert crashed.returncode == 9
     assert len(scores()) == 1
     [left] = [attempt for attempt in ProgressStore().attempts() if not attempt.verdict]
