@@ -1,3 +1,4 @@
+import gc
 import hashlib
 import os
 import subprocess
@@ -22,6 +23,7 @@ def fingerprints():
 
 
 def fingerprints_on_another_day():
+    gc.set_threshold(100_000)  # As conftest.py does, which this process never reads.
     # This builds the lazy validators, which pydantic cannot do while time is frozen.
     # The seed is not used below, so no run that is kept from today can stand in for one then.
     for scenario, kind in dict(pairs()).items():
