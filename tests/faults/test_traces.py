@@ -1,5 +1,7 @@
 """A fault shows in its own layer and in no other, or a second answer would be defensible."""
 
+from functools import cache
+
 import pytest
 
 from labs.cases.prepare import draw
@@ -39,8 +41,13 @@ def in_the_tools(case):
                 yield step.number, f"a replay differs in {unlike}"
 
 
+@cache
+def script_of(scenario):
+    return draw(known_scenarios()[scenario], 0).script
+
+
 def in_the_words(case):
-    meant = draw(known_scenarios()[case.scenario], 0).script
+    meant = script_of(case.scenario)
     if (case.script.system, case.script.turns) != (meant.system, meant.turns):
         yield 1, "the words are not those of the run without the fault"
 

@@ -1,5 +1,7 @@
 """The coding agent, and the faults that real logs show."""
 
+from functools import cache
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,6 +36,11 @@ FOUND_AS = {
 
 def built(*faults, seed=0):
     return shared_build("bugfix", seed, faults, ())
+
+
+@cache
+def found_in_a_sound_run(seed):
+    return [each.kind for each in detect(built(seed=seed).case).findings]
 
 
 def files_after(*faults):
@@ -110,7 +117,7 @@ def test_the_audit_finds_the_fault_and_accuses_no_other_layer(fault, kind, seed)
     found = [each for each in raised if each.kind == kind]
     assert found
     assert {each.layer for each in found} <= {run.key.layer, "undetermined"}
-    assert kind not in [each.kind for each in detect(built(seed=seed).case).findings]
+    assert kind not in found_in_a_sound_run(seed)
 
 
 @pytest.mark.parametrize(
