@@ -35,11 +35,13 @@ if sys.platform != "win32":
     COMMANDS["reset"] = ": > orders.jsonl"
 
 
+def warm_python(*words):
+    """As `python`, on one that has done its imports."""
+    return python(*words) if sys.platform == "win32" else command_line(warm.plain_python(), *words)
+
+
 def warm_commands():
-    """The same, with the agent on a Python that has done its imports."""
-    if sys.platform == "win32":
-        return COMMANDS
-    return COMMANDS | {"agent": command_line(warm.plain_python(), "agent.py")}
+    return COMMANDS | {"agent": warm_python("agent.py")}
 
 
 def write(folder, *bugs, shelves=2, bad_shelf=2, padding=0):

@@ -7,7 +7,7 @@ import pytest
 
 from tests.faults.proxy import cloud, rig
 from tests.faults.proxy.bodies.bodies import says
-from tests.stockroom.project import python
+from tests.stockroom.project import warm_python
 from transcripts.calls import Reply
 from transcripts.messages import Message, ToolCall
 from transcripts.record import Usage
@@ -37,7 +37,7 @@ def run(faultlab, upstream):
     Path("agent.py").write_bytes(Path(__file__).with_name("gemini_agent.py").read_bytes())
 
     def command(words, *bugs):
-        agent = "--agent", python("agent.py", *bugs), "--upstream", upstream.origin
+        agent = "--agent", warm_python("agent.py", *bugs), "--upstream", upstream.origin
         return faultlab(*words.split(), *agent, "--yes", "--json")
 
     return command

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests import loopback
+from tests import forked, loopback
 from tests.stockroom import project
 from tests.stockroom.project import python
 from transcripts.readers.proxy import read_run
@@ -151,8 +151,8 @@ def test_a_repair_that_the_provider_refuses_has_not_been_tested(stockroom):
 @posix
 def test_a_time_limit_ends_the_whole_process_group(stockroom):
     agent = "sleep 600 & echo $! > child; wait"
-    done = stockroom.run("record", "-o", "run.jsonl", "--timeout", 1, agent=agent, reset=None)
-    assert "ran past the time limit of 1 s" in last_line(done)
+    done = stockroom.run("record", "-o", "run.jsonl", "--timeout", 0.5, agent=agent, reset=None)
+    assert "ran past the time limit of 0.5 s" in last_line(done)
     wait_for(lambda: not is_running(Path("child").read_text().strip()))
 
 
@@ -161,14 +161,10 @@ def test_a_time_limit_ends_the_whole_process_group(stockroom):
 def test_an_interrupted_diagnosis_goes_on_without_paying_twice(stockroom, stop):
     stockroom.record("vague")
     hang = "echo >> runs; if [ $(wc -l < runs) -eq 6 ]; then sleep 600 & echo $! > child; wait; fi"
-    flags = stockroom.flags(agent=f"{hang}; {project.warm_commands()['agent']}")
+    flags = stockroom.flags(agent=f"{hang}; {project.warm_python('agent.py')}")
     words = ["diagnose", "run.jsonl", "--intent", project.INTENT, "--yes", "--json", *flags]
-    command = [sys.executable, "-m", "labs", *words]
-
-    def interruptible():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=interruptible) as first:
+    command = [*forked.FAULTLAB, *words]
+    with forked.start(command, stderr=subprocess.PIPE) as first:
         wait_for(lambda: Path("child").exists() and Path("child").read_text())
         os.kill(first.pid, stop)
         assert b"Traceback" not in first.communicate(timeout=60)[1]

@@ -57,8 +57,9 @@ async def opened(ticket=102, prefix="", agreed=True, **flags):
     app = Lab(store, first_screen(path, store, supplier=supplier), supplier=supplier)
     with closing(supplier):
         async with app.run_test(size=(80, 24), notifications=True) as pilot:
-            await pilot.pause()
-            yield Learner(pilot)
+            user = Learner(pilot)
+            await user.settle()
+            yield user
 
 
 async def until(user, condition):
@@ -68,11 +69,15 @@ async def until(user, condition):
     await user.settle()
 
 
+async def runs_ended(user):
+    await until(user, lambda: not isinstance(user.app.screen, running.RunningDialog))
+
+
 async def run(user, runs):
     """From an open form, to whatever follows the runs."""
     user.app.screen.runs.value = str(runs)
     await user.press("ctrl+s")
-    await until(user, lambda: not isinstance(user.app.screen, running.RunningDialog))
+    await runs_ended(user)
 
 
 def is_gone(pid_file):
@@ -141,7 +146,8 @@ async def test_a_key_typed_ahead_does_not_agree(monkeypatch):
         assert user.app.screen.runs.value == "1"
         assert not Path("ran").exists()
         await user.press("ctrl+s", "y")
-        await until(user, lambda: "Experiment from" in user.sees)
+        await runs_ended(user)
+        assert "Experiment from" in user.sees
         await user.press("escape", "n")
         await run(user, 1)
         assert len(user.attempt.experiments) == 2
@@ -153,7 +159,8 @@ async def test_escape_ends_the_agent_keeps_what_finished_and_allows_another():
         await user.press("2", "n", "ctrl+s")
         await until(user, Path("pid").exists)
         await user.press("escape")
-        await until(user, lambda: "you called it off" in user.sees)
+        await runs_ended(user)
+        assert "you called it off" in user.sees
         assert is_gone(Path("pid"))
         Path("ran").unlink()
         await user.press("escape", "4", "n")
@@ -203,7 +210,8 @@ async def test_a_learner_rewords_a_turn_pins_the_result_and_reopens_it(tmp_path)
         await user.press("ctrl+s")
         assert "reads only set wordings" in user.sees
         await user.press("enter")
-        await until(user, lambda: "Experiment from" in user.sees)
+        await runs_ended(user)
+        assert "Experiment from" in user.sees
         assert "Proved" in user.sees
         await user.press("p")
         assert "pinned as evidence" in user.sees
