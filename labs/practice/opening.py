@@ -1,6 +1,7 @@
 """From a file to an investigation of one of its runs."""
 
 import hashlib
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from labs.live.toolbox import UserToolbox
 from labs.practice.attempt import Attempt
 from labs.practice.exercises import keep_exercise
 from labs.practice.investigation import Investigation
+from labs.practice.outline import outline, row_of
 from labs.practice.progress_store import ProgressStore
 from transcripts.case import AnyCase, Case, Exercise, load
 from transcripts.errors import InputError
@@ -103,10 +105,17 @@ class Opened:
 
     @staticmethod
     def _first_attempt(case: Case, file: str) -> Attempt:
-        """A student's own failed run is no puzzle: their code is the harness, so start there."""
-        if Path(file).parent.name == FAILED_RUNS:
-            return Attempt(case=case.id, file=file, mode="free", checked=()).visiting("harness")
-        return Attempt(case=case.id, file=file)
+        """A student's own failed run is no puzzle: their code is the harness, so start there.
+
+        Its brief is the check's message, which first names the step where the mistake shows.
+        """
+        attempt = Attempt(case=case.id, file=file)
+        if Path(file).parent.name != FAILED_RUNS:
+            return attempt
+        named = re.search(r"\b[Ss]tep (\d{1,6})\b", case.brief)
+        step = min(int(named[1]), len(case.steps)) if named else 1
+        row = row_of(outline(case), Evidence("context", step))
+        return attempt.replace(mode="free", row=row, checked=()).visiting("harness")
 
     def _exercise(self, case: Exercise, store: ProgressStore) -> Investigation:
         """With its key it is practice, unless it belongs to a set or was answered without."""
