@@ -15,7 +15,8 @@ print(sys.argv, os.getcwd(), repr(os.environ["ODD"]), sys.stdin.read(), beside.r
 
 
 @pytest.mark.parametrize("ending", ["", "sys.exit(3)", "sys.exit('no')", "sys.exit(True)", "1 / 0"])
-def test_a_script_runs_as_on_a_real_python(tmp_path, ending):
+@pytest.mark.parametrize("forks", [True, False])
+def test_a_script_runs_as_on_a_real_python(tmp_path, ending, forks):
     def run(*python):
         done = subprocess.run(
             [*python, "program.py", "two words", ""],
@@ -28,4 +29,5 @@ def test_a_script_runs_as_on_a_real_python(tmp_path, ending):
 
     (tmp_path / "beside.py").write_text("runs = 0")
     (tmp_path / "program.py").write_text(PROGRAM + ending)
-    assert run(warm.plain_python()) == run(warm.plain_python()) == run(sys.executable, "-S")
+    python = warm.plain_python(forks=forks)
+    assert run(python) == run(python) == run(sys.executable, "-S")

@@ -3,9 +3,9 @@
     with warm.python("import sqlite3") as python:
         subprocess.run(f"{python} check.py", shell=True)
 
-`python` is a shell script. It has a waiting interpreter fork, and run the script or the `-c` code
-with the caller's arguments, environment, folder and input. Then it gives the run's output and
-exit status as its own. Killing it does not end the run, so test signals on a real Python.
+`python` is a shell script. It has a waiting interpreter run the script or the `-c` code with the
+caller's arguments, environment, folder and input. Then it gives what the run printed, and its exit
+status, as its own. Killing it does not end the run, so test signals on a real Python.
 """
 
 import atexit
@@ -16,8 +16,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 import traceback
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,7 +26,7 @@ from tempfile import TemporaryDirectory
 # In the shell, since the barest Python takes longer to start than most of these runs take.
 CALLER = r"""#!/bin/sh
 {{ printf '%s\0' "$PWD" $# "$@"; {env} -0; }} > "$0.$$.call"
-if [ -s /dev/stdin ] || [ -p /dev/stdin ]; then {cat} > "$0.$$.in"; fi
+if [ -s /dev/stdin ] || [ -p /dev/stdin ]; then {cat}; fi > "$0.$$.in"
 {mkfifo} "$0.$$.status"
 echo $$ > "$0.callers"
 read status < "$0.$$.status"
@@ -42,8 +43,8 @@ LONGEST_RUN = 120
 def python(warm_up, *, forks=True, start=subprocess.Popen, flags=(), **options):
     """Gives the script's path. `start` starts the interpreter, with `flags` and `options`.
 
-    A large process is dear to fork. Without `forks` the runs take turns in the interpreter
-    itself, which suits a program that keeps nothing in its modules and reads no input.
+    Without `forks` the runs take turns in the interpreter itself, which is quicker. That suits a
+    program that never hangs, and changes no module but those beside its script.
     """
     if os.name != "posix":
         yield sys.executable
@@ -63,11 +64,11 @@ def python(warm_up, *, forks=True, start=subprocess.Popen, flags=(), **options):
 
 
 @cache
-def plain_python():
+def plain_python(forks=True):
     """One for all the tests, with the standard library alone."""
     stack = ExitStack()
     atexit.register(stack.close)
-    return stack.enter_context(python(PLAIN_IMPORTS, flags=["-B", "-S", "-E"]))
+    return stack.enter_context(python(PLAIN_IMPORTS, forks=forks, flags=["-B", "-S", "-E"]))
 
 
 def _serve(script, warm_up, forks):
@@ -79,14 +80,26 @@ def _serve(script, warm_up, forks):
     answer = _answer_in_a_child if forks == "True" else _answer
     with Path(f"{script}.callers").open() as callers:
         for caller in callers:
-            answer(f"{script}.{caller.strip()}")
+            call = f"{script}.{int(caller)}"
+            if_killed = suppress(ProcessLookupError, BrokenPipeError)
+            with if_killed, _status_pipe(call, int(caller)) as status:
+                answer(call, status)
 
 
-def _answer_in_a_child(call):
+def _status_pipe(call, caller):
+    """A plain `open` would wait for ever on a caller that has gone."""
+    while True:
+        with suppress(OSError):
+            return os.fdopen(os.open(f"{call}.status", os.O_WRONLY | os.O_NONBLOCK), "wb", 0)
+        os.kill(caller, 0)
+        time.sleep(0.0005)
+
+
+def _answer_in_a_child(call, status):
     if os.fork() == 0:
         try:
             signal.alarm(LONGEST_RUN)
-            _answer(call)
+            _answer(call, status)
         finally:
             os._exit(0)
     with suppress(ChildProcessError):
@@ -94,27 +107,23 @@ def _answer_in_a_child(call):
             pass
 
 
-def _answer(call):
-    status = os.open(f"{call}.status", os.O_WRONLY)
-    for number, ending in enumerate(("in", "out", "err")):
-        mode = os.O_WRONLY | os.O_TRUNC if number else os.O_RDONLY
-        stream = os.open(f"{call}.{ending}", mode | os.O_CREAT)
-        os.dup2(stream, number)
-        os.close(stream)
+def _answer(call, status):
     folder, count, *rest, _ = os.fsdecode(Path(f"{call}.call").read_bytes()).split("\0")
-    for ending in ("status", "in"):  # A later caller may have the same process id.
-        Path(f"{call}.{ending}").unlink()
-    os.chdir(folder)
     words, variables = rest[: int(count)], dict(each.split("=", 1) for each in rest[int(count) :])
+    os.chdir(folder)
     for name in os.environ.keys() - variables:
         del os.environ[name]
     os.environ.update(variables.items() - os.environ.items())
-    code = _run(*words)
-    sys.stdout.flush()
-    sys.stderr.flush()
-    with suppress(BrokenPipeError):  # The caller was killed.
-        os.write(status, b"%d\n" % code)
-    os.close(status)
+    with (
+        Path(f"{call}.in").open() as sys.stdin,
+        Path(f"{call}.out").open("w") as output,
+        Path(f"{call}.err").open("w") as errors,
+        redirect_stdout(output),
+        redirect_stderr(errors),
+    ):
+        code = _run(*words)
+    Path(f"{call}.status").unlink()  # A later caller may have the same process id.
+    status.write(b"%d\n" % code)
 
 
 def _run(program, *words):
@@ -125,8 +134,7 @@ def _run(program, *words):
             exec(words[0], {"__name__": "__main__"})
         else:
             sys.argv = [program, *words]
-            sys.path.insert(0, str(Path(program).absolute().parent))
-            runpy.run_path(program, run_name="__main__")
+            _run_script(program)
     except SystemExit as ending:
         if isinstance(ending.code, int | None):
             return ending.code or 0
@@ -136,6 +144,19 @@ def _run(program, *words):
         traceback.print_exc()
         return 1
     return 0
+
+
+def _run_script(script):
+    folder, known = str(Path(script).absolute().parent), set(sys.modules)
+    sys.path.insert(0, folder)
+    try:
+        runpy.run_path(script, run_name="__main__")
+    finally:  # So that the next run imports its neighbours anew.
+        sys.path.remove(folder)
+        sys.path_importer_cache.pop(folder, None)
+        for name in sys.modules.keys() - known:
+            if str(getattr(sys.modules[name], "__file__", "")).startswith(folder):
+                del sys.modules[name]
 
 
 if __name__ == "__main__":

@@ -27,14 +27,14 @@ def free_port():
 
 def write_example(folder):
     """`faultlab new example`, whose commands then name a Python that has done its imports."""
-    python = warm.plain_python()
+    python = warm.plain_python(forks=False)
     with pytest.MonkeyPatch.context() as patch, redirect_stdout(StringIO()):
         patch.setattr(sys, "executable", python)
         assert main(["new", "example", str(folder), "--port", str(free_port())]) == 0
 
 
 def agent_for(ticket):
-    return command_line(warm.plain_python(), "agent.py", ticket)
+    return command_line(warm.plain_python(forks=False), "agent.py", ticket)
 
 
 def sections():
