@@ -31,10 +31,10 @@ class Server:
 
 
 @contextmanager
-def serving(*arguments, port=0):
+def serving(*arguments, port=0, start=subprocess.Popen):
     """Its standard error goes to `process.stdout` too."""
     command = [sys.executable, "-m", "labs", "serve", "--port", str(port), *map(str, arguments)]
-    with subprocess.Popen(
+    with start(
         command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as process:
         try:

@@ -1,17 +1,22 @@
 """An exam is sat in Chromium. Each step waits for what the screen shows, and never for a time."""
 
+import asyncio
 import base64
 import json
 import re
+import shlex
+import sys
 from codecs import getincrementaldecoder
 from collections import defaultdict
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
 from labs.classroom.answers import Answers
 from labs.cli import main
 from labs.exam.state import Exam
+from tests import forked
 from tests.diagnose.audit.browser import PATIENCE, SHORTER_TIMERS, new_tab
 from tests.labs.exam.serving import is_running, serving, wait_until
 
@@ -99,7 +104,24 @@ class Tab:
                 self.browser.send("Input.dispatchKeyEvent", **event, **text)
 
 
-def test_an_exam_from_the_link_to_the_grade(tmp_path, capsys):
+@pytest.fixture
+def serve(monkeypatch):
+    """The server and its labs are forks of the test. test_student_page.py starts both afresh."""
+
+    async def fork_lab(command, **options):
+        words = shlex.split(command)
+        arguments = words[words.index("labs.exam.session") + 1 :]
+        lab = [sys.executable, "-c", "from labs.exam.session import main; exit(main())", *arguments]
+        return await asyncio.create_subprocess_exec(*lab, **forked._forking(lab, False, options))
+
+    if sys.platform == "linux":
+        monkeypatch.setattr(asyncio, "create_subprocess_shell", fork_lab)
+    monkeypatch.setattr("textual.constants.TEXTUAL_ANIMATIONS", "none")
+    monkeypatch.setattr("labs.exam.session.TICK", 0.1)
+    return partial(serving, start=forked.start)
+
+
+def test_an_exam_from_the_link_to_the_grade(serve, tmp_path, capsys):
     flags = "--count 2 --level 1 --seed 918273 --layer harness --jobs 1"
     assert main(["generate", *flags.split(), "-o", str(tmp_path / "set")]) == 0
     key_file = tmp_path / "set" / "key.json"
@@ -112,7 +134,7 @@ def test_an_exam_from_the_link_to_the_grade(tmp_path, capsys):
         browser.resize(1280)
         browser.start_pages_with(SHORTER_TIMERS)
         browser.start_pages_with(NO_PAINTING)
-        with serving(key_file, "--duration", 600) as server:
+        with serve(key_file, "--duration", 600) as server:
             link = wait_until(lambda: exam.state.address and exam.link_of(STUDENT))
             tab.load(link)
             tab.shows("The exam is open", "600 minutes", "? help")
@@ -149,7 +171,7 @@ def test_an_exam_from_the_link_to_the_grade(tmp_path, capsys):
             wait_until(lambda: not any(map(is_running, labs)))
 
         tab.forget()
-        with serving(key_file, port=server.port):
+        with serve(key_file, port=server.port):
             tab.shows("1 of 2 answered", "min left")  # The page has come back by itself.
             tab.is_in("open")
             tab.press("Enter")

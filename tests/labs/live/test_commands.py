@@ -6,13 +6,29 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from tests import forked
 from tests.labs.live.project import ORDER, TOOLS, hanging, wait_until, write_project
 
 SERVER = shlex.join([sys.executable, str(Path(__file__).parents[2] / "faults/mcp/shop.py")])
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+forking = pytest.mark.usefixtures("forked_tools")
+
+
+@pytest.fixture
+def forked_tools(monkeypatch):
+    """For tests of what may run and of what it shows. The others start Python afresh."""
+
+    def start(command, **options):
+        return forked.start([word for word in command if word != "-P"], **options)
+
+    monkeypatch.delitem(sys.modules, "shop", raising=False)
+    if sys.platform == "linux":
+        instead = SimpleNamespace(**vars(subprocess) | {"Popen": start})
+        monkeypatch.setattr("labs.live.client.subprocess", instead)
 
 
 @pytest.fixture
@@ -40,11 +56,13 @@ def test_tools_that_are_async_bound_or_print_replay_as_recorded(faultlab):
     assert "no newline" not in result.out + result.err
 
 
+@forking
 def test_a_tool_is_found_by_the_name_that_injectable_gave_it(replay):
     write_project(("stock", {}, "4"))
     assert only_call(replay("--json"))["standing"] == "same"
 
 
+@forking
 def test_a_difference_is_a_suspicion_until_the_data_is_vouched_for(faultlab, replay):
     log = write_project(("chatty", {}, "said"), ("get_order", {"id": 7}, ORDER | {"total": 3}))
     doubted = faultlab("diagnose", log, TOOLS, "--json").json
@@ -68,6 +86,7 @@ def test_a_tool_that_hangs_crashes_or_raises_blames_nothing_and_stops_no_other(f
     assert not hanging()
 
 
+@forking
 def test_without_a_terminal_a_write_runs_only_if_a_flag_names_it(faultlab, replay, monkeypatch):
     log = write_project(("refund", {"id": 7}, "refunded"), ("refund", {"id": 8}, "refunded"))
     monkeypatch.setattr(sys, "stdin", io.StringIO("y\n"))
@@ -79,6 +98,7 @@ def test_without_a_terminal_a_write_runs_only_if_a_flag_names_it(faultlab, repla
     assert Path("refunds").read_text() == "8\n"
 
 
+@forking
 def test_at_a_terminal_each_write_is_asked_about(faultlab, monkeypatch):
     log = write_project(*[("refund", {"id": number}, "refunded") for number in (7, 8, 9)])
     monkeypatch.setattr(sys, "stdin", io.StringIO("\ny\n"))
@@ -88,6 +108,7 @@ def test_at_a_terminal_each_write_is_asked_about(faultlab, monkeypatch):
     assert Path("refunds").read_text() == "8\n"
 
 
+@forking
 def test_settings_declare_reads_and_writes_overrule_them(replay):
     write_project(("refund", {"id": 7}, "refunded"), ("get_order", {"id": 7}, ORDER))
     Path("faultlab.toml").write_text('reads = ["*"]\nwrites = ["get_*"]')
@@ -116,6 +137,7 @@ def test_the_clock_is_set_to_the_recorded_moment(faultlab, replay):
         ("get_order", {"id": "[REDACTED]"}, "has redacted its arguments"),
     ],
 )
+@forking
 def test_a_call_that_cannot_be_made_again_says_why(replay, name, arguments, why):
     write_project((name, arguments, ORDER))
     result = replay("--json")
