@@ -7,13 +7,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Center, Middle
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Button, Static
 
 from labs.exam.schedule import local
 from labs.exam.state import Exam, Standing
 from labs.tui.bars import KeyBar, TitleBar
 from labs.tui.draw.text import MUTED, STRONG, plain, stack, with_keys
+from labs.tui.screen import LabScreen
 from labs.tui.workbook import WorkbookScreen
 from transcripts.util.text import count
 
@@ -35,7 +35,7 @@ def in_words(left: timedelta) -> str:
     return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
 
 
-class Lobby(Screen[None]):
+class Lobby(LabScreen[None]):
     """All that a student sees while they may not work. It shows nothing of their cases."""
 
     DEFAULT_CSS = """
