@@ -177,7 +177,3 @@ def _chromium():
     at_exit.enter_context(process)
     at_exit.callback(process.terminate)
     return Chromium(process)
-
-
-def launch(profile):
-    return new_tab()

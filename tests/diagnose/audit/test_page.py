@@ -60,26 +60,26 @@ def three(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    ("filters", "titles"),
-    [
-        ({}, ["Broken", "Circles", "Calm"]),
-        ({"level": "defect"}, ["Broken"]),
-        ({"kind": "loop"}, ["Broken", "Circles"]),
-        ({"layer": "harness"}, ["Broken"]),
-        ({"text": "CALM"}, ["Calm"]),
-        ({"text": "about cut"}, ["Broken"]),
-        ({"text": "circ", "kind": "loop"}, ["Circles"]),
-        ({"level": "defect", "kind": "loop"}, []),
-    ],
-)
-def test_filters(browser, show, three, filters, titles):
+FILTERS = [
+    ({}, ["Broken", "Circles", "Calm"]),
+    ({"level": "defect"}, ["Broken"]),
+    ({"kind": "loop"}, ["Broken", "Circles"]),
+    ({"layer": "harness"}, ["Broken"]),
+    ({"text": "CALM"}, ["Calm"]),
+    ({"text": "about cut"}, ["Broken"]),
+    ({"text": "circ", "kind": "loop"}, ["Circles"]),
+    ({"level": "defect", "kind": "loop"}, []),
+]
+
+
+def test_filters(browser, show, three):
     show(three)
-    for name, value in filters.items():
-        browser.fill(name, value)
-    assert browser.texts(".run .title") == titles
-    browser.click("#clear")
-    assert browser.texts("#count") == ["3 of 3 runs, 3 findings"]
+    for filters, titles in FILTERS:
+        for name, value in filters.items():
+            browser.fill(name, value)
+        assert browser.texts(".run .title") == titles, filters
+        browser.click("#clear")
+        assert browser.texts("#count") == ["3 of 3 runs, 3 findings"]
 
 
 def test_a_bar_of_the_chart_filters_the_findings(browser, show, three):

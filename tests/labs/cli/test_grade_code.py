@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import sys
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
@@ -14,6 +15,7 @@ import pytest
 from labs.assignments import Limits
 from labs.assignments.grading import batch, gradescope
 from labs.assignments.grading.key import AssignmentKey
+from labs.cli import main
 from transcripts.plugins import keeping_pack_folders
 
 CHECKS = '''
@@ -53,16 +55,20 @@ def write(folder, files):
         Path(folder, name).write_text(text, encoding="utf-8")
 
 
+@pytest.fixture(scope="module")
+def homework(tmp_path_factory):
+    with chdir(folder := tmp_path_factory.mktemp("homework")):
+        write("private", PACK)
+        write(".", {"roster.csv": ROSTER})
+        words = "assignment set sums --roster roster.csv -o hw --seeds 2 --pack private"
+        assert main(words.split()) == 0
+    return folder
+
+
 @pytest.fixture
-def teacher(faultlab):
-    write("private", PACK)
-    write(".", {"roster.csv": ROSTER})
-
-    def call(words):
-        return faultlab(*words.split(), "--pack", "private")
-
-    assert call("assignment set sums --roster roster.csv -o hw --seeds 2").status == 0
-    return call
+def teacher(homework, faultlab):
+    shutil.copytree(homework, ".", dirs_exist_ok=True)
+    return lambda words: faultlab(*words.split(), "--pack", "private")
 
 
 def scores(result):

@@ -181,7 +181,7 @@ def test_a_case_that_cannot_be_replayed_is_not_printed_without_its_replays(key, 
 def test_a_file_of_another_kind_is_named_for_what_it_is(key, faultlab):
     Path("roster.csv").write_text("id\nada\n")
     add = ("--add", "--roster", "roster.csv", "-o")
-    faultlab("assignment", "set", "budget", "--roster", "roster.csv", "-o", "code")
+    faultlab("assignment", "set", "budget", "--roster", "roster.csv", "-o", "code", "--seeds", 1)
     for words in (
         ("release", "code/key.json"),
         ("print", "code/key.json"),
