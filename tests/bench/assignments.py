@@ -22,6 +22,7 @@ from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
 
+from faults.simulated import reuse
 from labs.assignments import assignments, check_folder
 from labs.assignments.assignment import check
 from labs.assignments.student_run import StudentRun
@@ -36,6 +37,7 @@ def cpu():
 
 
 def milliseconds(work, *args, **kwargs):
+    reuse._answers.cache_clear()  # The model has just answered these very runs.
     start = cpu()
     work(*args, **kwargs)
     return 1000 * (cpu() - start)
