@@ -199,6 +199,7 @@ class Lab(Typeahead):
             while self.screen.id not in ("home", "picker", "exercises"):
                 await self.pop_screen()
             await self.push_screen(screen)
+        screen.check_idle()  # A frame that fell due during the batch is not asked for again.
 
     def action_help(self) -> None:
         self.push_screen(HelpDialog(self.screen))

@@ -6,11 +6,17 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.geometry import Region
+from textual.geometry import Region, Size
+from textual.reactive import Reactive
 from textual.widgets import Static
 
 Drawing = Callable[[int], Content]
 LINES_REVEALED = 6
+
+
+class _Body(Static):
+    # A new size comes from a layout, so it needs no second one.
+    virtual_size = Reactive(Size(0, 0), repaint=False)
 
 
 class ScrollPage(VerticalScroll):
@@ -18,11 +24,12 @@ class ScrollPage(VerticalScroll):
     """How the line may start that is kept in view, on a page that is drawn already wrapped."""
     BINDINGS = [Binding("pagedown", "page_down", "more")]
     BLANK = True
+    virtual_size = Reactive(Size(0, 0), repaint=False)
 
     def __init__(self, drawing: Drawing | Content | None = None) -> None:
         super().__init__()
         self.drawing = drawing or Content()
-        self.body = Static(self.drawing if isinstance(self.drawing, Content) else "")
+        self.body = _Body(self.drawing if isinstance(self.drawing, Content) else "")
         self._drawn_at = 0
 
     def compose(self) -> ComposeResult:
@@ -67,9 +74,9 @@ class ScrollPage(VerticalScroll):
         if not width:
             return  # It is drawn when it gets a size.
         page = self.drawing if isinstance(self.drawing, Content) else self.drawing(width)
-        # Textual keeps the height that it last measured if it has a request for a layout still
-        # pending, as while a screen opens. A stated height is never out of date.
-        self.body.styles.height = page.get_height(self.body.styles, width)
+        # Textual would not measure the text again while an earlier request for a layout is
+        # pending, as it is when a screen opens. A stated height cannot go out of date.
+        self.body.styles.height = page.get_height(self.body.styles.get_rules(), width)
         self.body.update(page, layout=False)
         if self.cursor:
             self.call_after_refresh(self._reveal)

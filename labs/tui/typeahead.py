@@ -2,9 +2,11 @@
 
 import asyncio
 from collections import deque
+from itertools import chain
 
 from textual import events
 from textual.app import App
+from textual.widget import Widget
 
 from labs.tui.waiting import Waiting
 
@@ -52,8 +54,9 @@ class Typeahead(App[None]):
 
     @property
     def busy(self) -> bool:
-        nodes = (node for each in self.screen_stack for node in each.walk_children(with_self=True))
-        unready = (each.message_queue_size or not each.is_mounted for each in nodes)
+        """Whether a message waits anywhere, or a widget has yet to be mounted."""
+        screens = (each.walk_children(Widget, with_self=True) for each in self.screen_stack)
+        unready = (each.message_queue_size or not each.is_mounted for each in chain(*screens))
         return bool(self.message_queue_size) or any(unready)
 
 

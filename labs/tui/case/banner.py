@@ -108,4 +108,5 @@ class Coach(Static):
             stage, advice = list(STAGES.items())[done]
             if line.place in attempt.replays and line.text != TOUR_CALLS.get(stage, line.text):
                 heading += plain(f"This call is {line.text}. ")
-            self.update(heading + with_keys(advice))
+            if (text := heading + with_keys(advice)) != self.content:
+                self.update(text)

@@ -71,7 +71,7 @@ class ToolTab(LayerTab):
             again = self.investigation.replayed(line)
             call = (again.replayed if again else line.exchange_in(self.investigation.record)).call
             name = plain(call.name, f"bold {TOOL}") + Content.styled(f" {line.place}", MUTED)
-            self.call_name.update(name)
+            self.call_name.update(name, layout=False)
             self.editor.value = as_json(call.arguments)
 
     def action_replay(self) -> None:

@@ -53,6 +53,16 @@ class ContentsScreen(CourseScreen):
         self.app.post_message(Course(list(LESSONS)[event.option_index]))
 
 
+class Reading(VerticalScroll):
+    BLANK = True
+
+    def __init__(self, markdown: str) -> None:
+        super().__init__(Markdown(markdown, open_links=False), id="reading")
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        """The focus changes no style here, and Textual would style each paragraph again."""
+
+
 class LessonScreen(CourseScreen):
     AUTO_FOCUS = "#reading"
     BINDINGS = [
@@ -69,8 +79,7 @@ class LessonScreen(CourseScreen):
         self.lesson = lesson
 
     def body(self) -> ComposeResult:
-        with VerticalScroll(id="reading"):
-            yield Markdown(text_of(self.lesson), open_links=False)
+        yield Reading(text_of(self.lesson))
 
     def action_begin(self) -> None:
         self.app.post_message(LessonCase(self.lesson.name))
@@ -100,8 +109,7 @@ class AssignmentScreen(CourseScreen):
         self.lesson = lesson
 
     def body(self) -> ComposeResult:
-        with VerticalScroll(id="reading"):
-            yield Markdown(how_to_start(self.lesson), open_links=False)
+        yield Reading(how_to_start(self.lesson))
 
 
 def course_screen(store: ProgressStore, lesson: str | None) -> Screen[None]:

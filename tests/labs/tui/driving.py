@@ -6,21 +6,38 @@ import gc
 from contextlib import asynccontextmanager, suppress
 from random import Random
 
+import textual.css.stylesheet
 import textual.screen
 from textual.color import TRANSPARENT
 from textual.events import Key, MouseDown, MouseUp
 from textual.keys import key_to_character
 from textual.renderables.background_screen import BackgroundScreen
 
-from labs.cases.build import build
 from labs.practice.progress_store import ProgressStore
 from labs.tui.app import Lab
 from labs.tui.case.screen import CaseScreen
 from labs.tui.first import first_screen
 from labs.tui.waiting import Waiting
+from tests.bench.consistency import shared_build
 from transcripts.files import key_path
 
 textual.screen.UPDATE_PERIOD = 0.0002  # No test waits a sixtieth of a second for each frame.
+
+
+def parsed_once(parse):
+    """Each app would parse the same style sheets again. Every input is in the key."""
+    parsed = {}
+
+    def rules(*source, variable_tokens, **options):
+        values = tuple((name, *(x.value for x in each)) for name, each in variable_tokens.items())
+        if (key := (*source, values, *options.items())) not in parsed:
+            parsed[key] = list(parse(*source, variable_tokens=variable_tokens, **options))
+        return parsed[key]
+
+    return rules
+
+
+textual.css.stylesheet.parse = parsed_once(textual.css.stylesheet.parse)
 
 QUIET_ROUNDS = 2
 """Looks at the screen in a row that find nothing to handle and nothing to draw."""
@@ -45,6 +62,7 @@ class Learner:
         self.app.post_display_hook, self.quiet = self.note_frame, 0
 
     async def press(self, *keys):
+        """One at a time, with the screen drawn after each."""
         for key in keys:
             self.send(key)
             await self.settle()
@@ -55,7 +73,12 @@ class Learner:
             self.app.post_message(Key(key, key if len(key) == 1 else key_to_character(key)))
 
     async def burst(self, *keys):
-        self.send(*keys)
+        """So fast that no frame is drawn between them."""
+        with self.app.batch_update():
+            self.send(*keys)
+            await self.settle()
+        for screen in self.app.screen_stack:
+            screen.check_idle()
         await self.settle()
 
     async def settle(self):
@@ -82,6 +105,14 @@ class Learner:
                     await done.wait()
         if not done.is_set():
             self.quiet = 0
+
+    async def comes_to_show(self, words):
+        """For an app that is waiting for something, and so does not settle."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(15):
+                while words not in self.sees:
+                    await asyncio.sleep(0.02)
+        return words in self.sees
 
     def note_frame(self):
         self.quiet = 0
@@ -117,20 +148,23 @@ class Learner:
 
 
 @asynccontextmanager
-async def lab(path=None, mode="guided", size=(80, 24), seed=0, toolbox=None, **options):
-    store = ProgressStore()
-    opened = first_screen(path, store, toolbox=toolbox, **options) if path else None
-    if mode == "free":
-        opened.investigation.attempt = opened.attempt.replace(mode=mode)
-    app = Lab(store, opened, Random(seed), toolbox)
+async def running(app, size=(80, 24)):
     async with app.run_test(size=size, notifications=True) as pilot:
         learner = Learner(pilot)
         await learner.settle()
         yield learner
 
 
+def lab(path=None, mode="guided", size=(80, 24), seed=0, toolbox=None, **options):
+    store = ProgressStore()
+    opened = first_screen(path, store, toolbox=toolbox, **options) if path else None
+    if mode == "free":
+        opened.investigation.attempt = opened.attempt.replace(mode=mode)
+    return running(Lab(store, opened, Random(seed), toolbox), size)
+
+
 def saved_case(folder, scenario, *faults, seed=1):
-    built = build(scenario, seed, faults)
+    built = shared_build(scenario, seed, faults)
     path = folder / "case.json"
     built.case.save(path)
     built.key.save(key_path(path))

@@ -59,7 +59,7 @@ async def test_bad_arguments_are_an_inline_message(path, typed, message):
 async def test_the_model_tab_searches_the_input(tmp_path):
     async with lab(saved_case(tmp_path, "flights", "history_truncation"), "free") as learner:
         cap = learner.case_screen.investigation.case.intent[0].value
-        await learner.press("4", "right", "slash", *f"${cap}", "enter")
+        await learner.burst("4", "right", "slash", *f"${cap}", "enter")
         assert "is in 1 of the" in learner.sees
         await learner.press("end")
         assert "is in none of the" in learner.sees
@@ -71,7 +71,7 @@ async def test_hints_come_one_strength_at_a_time(path):
         await learner.press("h")
         assert "A nudge" in learner.sees
         assert "Replay the lookups" not in learner.sees
-        await learner.press("h", "h", "h")
+        await learner.burst("h", "h", "h")
         step = learner.case_screen.investigation.key.steps[0]
         assert f"calls of step {step}" in learner.sees
         assert learner.attempt.hints == 3
@@ -80,7 +80,7 @@ async def test_hints_come_one_strength_at_a_time(path):
 @piloted
 async def test_quitting_in_mid_case_loses_nothing(path):
     async with lab(path) as learner:
-        await learner.press(
+        await learner.burst(
             "right", "r", "p", "c", "right", "h", "escape", "v", "tab", "tab", *"hm"
         )
         left = learner.attempt
@@ -126,7 +126,7 @@ async def test_a_case_opens_without_its_key_or_its_scenario(path):
     async with lab(path, size=(160, 48)) as learner:
         await learner.press("right", "r")
         assert "does not have version 99" in learner.sees
-        await learner.press("c", "v", "enter", "enter")
+        await learner.burst("c", "v", "enter", "enter")
         assert learner.attempt.verdict.layer == "harness"
 
 
@@ -197,7 +197,7 @@ async def test_the_footer_names_the_way_out_of_a_field_and_down_a_long_page(tmp_
 @piloted
 async def test_home_names_an_unfinished_case_by_its_scenario():
     async with lab() as learner:
-        await learner.press("down", "down", "enter")
+        await learner.burst("down", "down", "enter")
         scenario = learner.case_screen.investigation.case.scenario
         await learner.press("escape")
         assert f"a {scenario} case, at the tool layer" in learner.sees
@@ -209,7 +209,7 @@ async def test_the_system_text_and_a_description_are_read_and_pinned(path):
         case = learner.case_screen.investigation.case
         await learner.press("3", "s")
         assert case.script.system[:40] in learner.sees
-        await learner.press("p", "down", "p")
+        await learner.burst("p", "down", "p")
         assert case.tools[0].description[:40] in learner.sees
         await learner.press("escape", "l")
         assert f"spec    the description of {case.tools[0].name}" in learner.sees

@@ -13,15 +13,13 @@ from labs.tui.app import Lab
 from labs.tui.course.lessons import after_case, course_screen
 from labs.tui.requests import Progress
 from labs.tui.scroll_page import ScrollPage
-from tests.labs.tui.driving import Learner, lab, piloted
+from tests.labs.tui.driving import lab, piloted, running
 
 BLAME_THE_MODEL = ("m", "4", "v", "enter", "enter")
 
 
 def opened_at(lesson):
-    return Lab(ProgressStore(), course_screen(ProgressStore(), lesson), Random(0)).run_test(
-        size=(80, 24)
-    )
+    return running(Lab(ProgressStore(), course_screen(ProgressStore(), lesson), Random(0)))
 
 
 @piloted
@@ -31,7 +29,7 @@ async def test_a_lesson_leads_to_its_case_and_then_to_the_next_lesson():
         assert f"0 of {len(LESSONS)} done" in learner.sees
         await learner.press("enter")
         assert "51,250" in learner.sees
-        await learner.press("enter", *BLAME_THE_MODEL)
+        await learner.burst("enter", *BLAME_THE_MODEL)
         assert "Score 0%" in learner.sees
         await learner.press("n")
         assert f"lesson 2 of {len(LESSONS)}" in learner.sees
@@ -47,22 +45,20 @@ async def test_a_lesson_leads_to_its_case_and_then_to_the_next_lesson():
 
 @piloted
 async def test_a_lesson_with_two_cases_sets_both():
-    async with opened_at("cache") as pilot:
-        learner = Learner(pilot)
-        await learner.press("enter", *BLAME_THE_MODEL)
+    async with opened_at("cache") as learner:
+        await learner.burst("enter", *BLAME_THE_MODEL)
         first = learner.attempt.lesson
         await learner.press("n")
         assert "lesson 10 · case 2 of 2" in learner.sees
         assert {first.part, learner.attempt.lesson.part} == {0, 1}
-        await learner.press(*BLAME_THE_MODEL, "n")
+        await learner.burst(*BLAME_THE_MODEL, "n")
         assert LESSONS["window"].title in learner.sees
 
 
 @piloted
 async def test_the_remedy_joins_the_score():
-    async with opened_at("tool") as pilot:
-        learner = Learner(pilot)
-        await learner.press("enter", "v", "enter", "enter")
+    async with opened_at("tool") as learner:
+        await learner.burst("enter", "v", "enter", "enter")
         assert "Score 50%" in learner.sees
         await learner.press("r")
         assert "Your first choice counts toward the score" in learner.sees
@@ -78,9 +74,8 @@ def test_the_last_lesson_ends_at_progress():
 
 @piloted
 async def test_a_lesson_can_be_reread_in_the_middle_of_its_case():
-    async with opened_at("tool") as pilot:
-        learner = Learner(pilot)
-        await learner.press("enter", "right", "r")
+    async with opened_at("tool") as learner:
+        await learner.burst("enter", "right", "r")
         left = learner.attempt
         await learner.press("escape")
         assert f"lesson 2 of {len(LESSONS)}" in learner.sees
@@ -92,8 +87,7 @@ async def test_a_lesson_can_be_reread_in_the_middle_of_its_case():
 
 @piloted
 async def test_each_lesson_fits_the_smallest_screen():
-    async with opened_at("stateless") as pilot:
-        learner = Learner(pilot)
+    async with opened_at("stateless") as learner:
         await learner.press("left")
         for lesson in LESSONS.values():
             assert lesson.title in learner.sees
@@ -104,21 +98,19 @@ async def test_each_lesson_fits_the_smallest_screen():
 
 @piloted
 async def test_the_list_and_a_new_learners_progress_fit_the_smallest_screen():
-    async with opened_at(None) as pilot:
-        learner = Learner(pilot)
+    async with opened_at(None) as learner:
         assert all(lesson.title in learner.sees for lesson in LESSONS.values())
-        pilot.app.post_message(Progress())
-        await pilot.pause()
+        learner.app.post_message(Progress())
+        await learner.settle()
         [row] = [line for line in learner.lines if "○" in line]
         assert (row.count("○"), "Next is lesson 1." in row) == (len(LESSONS), True)
-        assert pilot.app.screen.query_one(ScrollPage).max_scroll_y == 0
+        assert learner.app.screen.query_one(ScrollPage).max_scroll_y == 0
 
 
 @piloted
 async def test_a_lesson_leads_to_its_assignment_and_back():
     assignment = assignments()["tool-loop"]
-    async with opened_at(assignment.lesson) as pilot:
-        learner = Learner(pilot)
+    async with opened_at(assignment.lesson) as learner:
         await learner.press("a")
         assert "faultlab assignment new tool-loop -o tool-loop" in learner.sees
         await learner.press("escape")

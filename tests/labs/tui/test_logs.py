@@ -70,7 +70,7 @@ async def test_a_lead_goes_to_its_step_and_the_intent_reaches_the_spec_tab(folde
 async def test_the_write_up_holds_the_verdict_and_no_credential(folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     async with lab(folder / "b.json") as learner:
-        await learner.press("right", "p", "v", "enter", "tab", *"<b>", "enter", "enter")
+        await learner.burst("right", "p", "v", "enter", "tab", *"<b>", "enter", "enter")
         (path,) = tmp_path.glob("write-up-*.md")
         text = path.read_text(encoding="utf-8")
         await learner.press("x", "enter")
@@ -94,7 +94,7 @@ async def test_a_log_opens_at_its_best_lead_and_the_verdict_offers_that_step(tmp
         assert best.kind in learner.sees
         await learner.press("v")
         assert learner.app.screen.query_one("#step").value == str(best.step)
-        await learner.press("escape", "home", "v", "enter", "enter")
+        await learner.burst("escape", "home", "v", "enter", "enter")
         assert "The run has steps 1 to 6" in learner.sees
         assert learner.attempt.verdict is None
     reopened = Opened.read(log).investigate(ProgressStore())

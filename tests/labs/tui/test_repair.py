@@ -19,7 +19,7 @@ async def choose_remedy(learner, remedy):
 @piloted
 async def test_a_wrong_remedy_visibly_fails_and_the_right_one_passes(tmp_path, fault, wrong, right):
     async with lab(saved_case(tmp_path, "flights", fault), "free") as learner:
-        await learner.press("v", "enter", "enter")
+        await learner.burst("v", "enter", "enter")
         assert "r chooses a remedy" in learner.sees
         await choose_remedy(learner, wrong)
         assert f"✗ With {wrong}, the run still fails." in learner.sees
@@ -55,7 +55,7 @@ async def test_the_sandbox_shows_what_a_guard_was_preventing():
 async def test_the_sandbox_ticks_with_the_keys_that_it_names():
     async with lab() as learner:
         await learner.click("Sandbox")
-        await learner.press("tab", "space", "tab", "space")
+        await learner.burst("tab", "space", "tab", "space")
         sandbox = learner.app.screen
         assert (len(sandbox.faults.selected), len(sandbox.guards.selected)) == (1, 1)
 
@@ -63,7 +63,7 @@ async def test_the_sandbox_ticks_with_the_keys_that_it_names():
 @piloted
 async def test_the_manifest_gives_provenance_and_marks_the_cached_prefix(tmp_path):
     async with lab(saved_case(tmp_path, "helpdesk"), "free", size=(160, 48)) as learner:
-        await learner.press("2", "end", "a")
+        await learner.burst("2", "end", "a")
         passage = next(line for line in learner.lines if "retriever" in line)
         assert "data" in passage
         assert " d " in passage

@@ -17,7 +17,7 @@ def reads(learner):
 async def test_a_chosen_scenario_and_an_incident_open():
     async with lab() as learner:
         await learner.click("Choose a case")
-        await learner.press("down", "right", "down", "enter")
+        await learner.burst("down", "right", "down", "enter")
         case = learner.case_screen.investigation.case
         assert (case.level, case.scenario) == (2, next(iter(known_scenarios())))
         await learner.press("escape")

@@ -27,12 +27,12 @@ def seed_that_deals(layer, folder):
 @piloted
 async def test_a_case_of_each_class_is_solved_from_the_home_screen(layer, tmp_path):
     async with lab(seed=seed_that_deals(layer, tmp_path / "elsewhere")) as learner:
-        await learner.press("down", "down", "enter")
+        await learner.burst("down", "down", "enter")
         run, key = learner.case_screen.investigation, learner.case_screen.investigation.key
         for row in {line.text: at for at, line in enumerate(run.lines) if line.exchange}.values():
             learner.case_screen.action_to_row(row)
             await learner.press("r")
-        await learner.press(*"c" * LAYERS.index(layer))
+        await learner.burst(*"c" * LAYERS.index(layer))
         deciding = Evidence.parse(key.evidence[0])
         await learner.press("home")
         for _ in range(20):
@@ -40,7 +40,7 @@ async def test_a_case_of_each_class_is_solved_from_the_home_screen(layer, tmp_pa
                 break
             await learner.press("right")
         assert key.faults[0] not in learner.sees
-        await learner.press("p", "v", "enter", "enter")
+        await learner.burst("p", "v", "enter", "enter")
 
         assert "✓ Correct." in learner.sees
         assert f"The cause: {key.faults[0]}" in learner.sees
@@ -101,7 +101,7 @@ def test_the_points_for_order_follow_the_share_of_the_tools_that_were_replayed()
 async def test_a_wrong_verdict_is_explained(tmp_path):
     path = saved_case(tmp_path, "mailer", "timeout_after_commit")
     async with lab(path, "free", size=(160, 48)) as learner:
-        await learner.press("4", "v", "enter", "enter")
+        await learner.burst("4", "v", "enter", "enter")
         assert "✗ Not this time. The cause was a tool" in learner.sees
         assert "You blamed the model, and that does not hold." in learner.sees
         assert "The cause lay earlier in the order" in learner.app.screen.debrief.judgement
@@ -113,7 +113,7 @@ async def test_a_wrong_verdict_is_explained(tmp_path):
 @piloted
 async def test_a_mistaken_complaint_is_a_verdict_of_none(tmp_path):
     async with lab(saved_case(tmp_path, "helpdesk"), "free") as learner:
-        await learner.press("v", *["down"] * 4, "enter", "enter")
+        await learner.burst("v", *["down"] * 4, "enter", "enter")
         assert "✓ Correct. Nothing failed" in learner.sees
 
 

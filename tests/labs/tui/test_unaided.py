@@ -5,13 +5,13 @@ from random import Random
 import pytest
 from textual.content import Content
 
-from labs.cases.build import build
 from labs.cases.drawing import Pool, draw_case
 from labs.practice.attempt import Verdict
 from labs.practice.investigation import GAP_NOTES
 from labs.tui.case.tool_tab import overflowing_arguments
 from labs.tui.case.world import world
 from labs.tui.draw.layout import columns
+from tests.bench.consistency import shared_build
 from tests.labs.tui.driving import lab, piloted
 
 WIDE = (160, 48)
@@ -19,7 +19,7 @@ WIDE = (160, 48)
 
 @pytest.fixture(scope="module")
 def trimmed():
-    return build("flights", 1, ["history_truncation"]).case
+    return shared_build("flights", 1, ["history_truncation"]).case
 
 
 def at_level_4(case, folder, *missing):
@@ -34,10 +34,10 @@ async def test_nothing_is_marked_until_the_learner_searches_and_asks(trimmed, tm
     cap = trimmed.intent[0]
     async with lab(at_level_4(trimmed, tmp_path), "free", size=WIDE) as learner:
         for keys in (["end", "2"], ["3"]):
-            await learner.press(*keys)
+            await learner.burst(*keys)
             for aid in ("≠", "esigned", "What was wanted", cap.text):
                 assert aid not in learner.sees
-        await learner.press("a", "enter", "escape")
+        await learner.burst("a", "enter", "escape")
         assert cap.text in " ".join(str(learner.case_screen.panes.open_tab.page(500)).split())
         assert learner.attempt.asked[0] in learner.sees
         await learner.burst("2", "slash", *f"${cap.value}", "enter")
@@ -53,7 +53,7 @@ async def test_each_gap_is_stated_and_undetermined_takes_a_next_step(trimmed, tm
     async with lab(at_level_4(trimmed, tmp_path, *GAP_NOTES), "free", size=WIDE) as learner:
         await learner.press("right")
         assert GAP_NOTES["tool"] in learner.sees
-        await learner.press("r", "w", "2")
+        await learner.burst("r", "w", "2")
         assert GAP_NOTES["requests"] in learner.sees
         await learner.press("3", "a")
         assert GAP_NOTES["user"] in learner.sees

@@ -7,10 +7,8 @@ from threading import Event
 import pytest
 
 from labs.classroom.answers import Answers, PinnedExperiment
-from labs.classroom.bundle import release, write_bundle
-from labs.classroom.generating import set_id, write_cases
-from labs.classroom.mix import verdicts_of
-from labs.classroom.set_key import Plan, SetKey, Student
+from labs.classroom.bundle import release
+from labs.classroom.set_key import SetKey
 from labs.practice.attempt import Verdict
 from labs.practice.progress_store import ProgressStore
 from labs.practice.workbook import Workbook
@@ -18,28 +16,6 @@ from labs.tui.case import screen
 from labs.tui.first import first_screen
 from tests.labs.tui.driving import lab, piloted, saved_case
 from transcripts.errors import InputError
-
-
-def make_set(folder, seed):
-    plan = Plan(seed=seed, count=3, level=1, layers=("tool", "harness", "model"))
-    students = (Student(id="ada"), Student(id="bo"))
-    cases = [entry for dealt in write_cases(plan, students, folder, 1) for entry in dealt.entries]
-    key = SetKey(
-        id=set_id(plan), plan=plan, verdicts=verdicts_of(plan), students=students, cases=cases
-    )
-    key.save(folder / "key.json")
-    write_bundle(key, folder, released=False)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    return make_set(tmp_path_factory.mktemp("set"), seed=1)
-
-
-@pytest.fixture
-def homework(original, tmp_path):
-    return shutil.copytree(original, tmp_path / "homework")
 
 
 @pytest.fixture
@@ -64,17 +40,17 @@ async def test_from_a_bundle_to_the_answer_file_and_through_release(homework):
     async with lab(homework / "bundle.zip") as learner:
         await learner.press("x", "enter")
         assert "✗" in learner.sees
-        await learner.press("backspace", *"ada", "enter")
+        await learner.burst("backspace", *"ada", "enter")
         assert "0 of 3 answered" in learner.sees
         assert "Possible verdicts: tool, harness, model" in learner.sees
         await learner.press("enter", "h")
         assert "case 1 of 3 · level 1" in learner.sees
         assert "This set is graded" in learner.sees
-        await learner.press("2", "p", "v")
+        await learner.burst("2", "p", "v")
         assert "a stranger could not" not in learner.sees
-        await learner.press("enter", "tab", *"cut", "tab", "enter")
+        await learner.burst("enter", "tab", *"cut", "tab", "enter")
         assert "Puts the request precisely" in learner.sees
-        await learner.press("down", "enter", "ctrl+s")
+        await learner.burst("down", "enter", "ctrl+s")
         assert "1 of 3 answered" in learner.sees
         (first,) = handed_in(homework)
         assert (first.case, first.layer, first.reason) == (key.cases[0].id, "harness", "cut")
@@ -82,15 +58,15 @@ async def test_from_a_bundle_to_the_answer_file_and_through_release(homework):
         assert first.remedy
         await learner.press("enter")
         assert "case 2 of 3" in learner.sees
-        await learner.press("escape", "up", "enter", "v", "down", "ctrl+s")
+        await learner.burst("escape", "up", "enter", "v", "down", "ctrl+s")
         assert handed_in(homework) == (first.replace(layer="model"),)
 
     before = handed_in(homework)
     async with lab(release(key, homework), student="ADA") as learner:
         assert "The debriefs are released" in learner.sees
-        await learner.press("enter", "p", "v")
+        await learner.burst("enter", "p", "v")
         assert f"The cause: {key.cases[0].faults[0]}" in learner.sees
-        await learner.press("n", "down", "enter", "v", "ctrl+s")
+        await learner.burst("n", "down", "enter", "v", "ctrl+s")
         assert f"The cause: {key.cases[1].faults[0]}" in learner.sees
     assert handed_in(homework) == before
 
@@ -98,7 +74,7 @@ async def test_from_a_bundle_to_the_answer_file_and_through_release(homework):
 @piloted
 async def test_continue_leads_back_into_the_set(homework):
     async with lab(homework / "bundle.zip", student="ada") as learner:
-        await learner.press("enter", "v", "ctrl+s")
+        await learner.burst("enter", "v", "ctrl+s")
     async with lab() as learner:
         assert f"graded set {SetKey.load(homework / 'key.json').id}, case 2 of 3" in learner.sees
         await learner.click("Continue")
@@ -175,8 +151,8 @@ def test_an_unreadable_answer_file_is_left_alone_and_no_work_is_lost(folder):
     assert [each.layer for each in handed_in(folder)] == ["tool"]
 
 
-def test_two_bundles_in_one_folder_each_keep_their_answers(homework, tmp_path):
-    shutil.copy(make_set(tmp_path / "next", seed=2) / "bundle.zip", homework / "next.zip")
+def test_two_bundles_in_one_folder_each_keep_their_answers(homework, original_set):
+    shutil.copy(original_set(seed=2) / "bundle.zip", homework / "next.zip")
     books = [
         Workbook.in_bundle(homework / n, "ada", ProgressStore()) for n in ("bundle.zip", "next.zip")
     ]
@@ -218,9 +194,8 @@ async def test_the_screen_answers_while_a_debrief_is_computed(tmp_path, monkeypa
     go, debrief = Event(), screen.debrief
     monkeypatch.setattr(screen, "debrief", lambda *given: go.wait(20) and debrief(*given))
     async with lab(saved_case(tmp_path, "helpdesk"), "free") as learner:
-        await learner.pilot.press("v", "ctrl+s")
-        await learner.pilot.pause()
-        assert "Testing each layer" in learner.sees
+        learner.send("v", "ctrl+s")
+        assert await learner.comes_to_show("Testing each layer")
         go.set()
         await learner.settle()
         assert "Nothing failed" in learner.sees
