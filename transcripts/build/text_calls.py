@@ -11,11 +11,13 @@ from transcripts.codecs.prose import WrittenResult
 from transcripts.messages import Message, Text, ToolCall, ToolResult
 from transcripts.ranges import Ranges
 from transcripts.record import Exchange, Record, Step
+from transcripts.skips import skip
 
 _LOOKAHEAD = 50
 """Steps of other agents that may come between a call and its result."""
 _CLINE_ENDING = "attempt_completion"
 """Cline shows it to the user, and writes a result only if they reply."""
+_CLINE_RAN_NONE = (prose.CLINE_SCOLDING, "[TASK RESUMPTION]")
 _USERS_WORDS = ("<feedback>", "<answer>", "<user_message>")
 """Cline passes on what the user typed inside a result."""
 
@@ -34,10 +36,14 @@ def _completed(record: Record, sequel: Record | None) -> Record:
         if step.reply is None or any(each.returned for each in step.exchanges):
             continue
         later = list(_added_after(record, step, step.reply))
-        if exchanges := _exchanges(record, step, later, sequel):
+        tags = prose.tags_in(record.messages[step.reply].prose)
+        called = [each.asked.name for each in step.exchanges] or tags
+        if exchanges := _exchanges(record, step, later, sequel, called):
             steps[at] = step.replace(exchanges=exchanges)
             for index in later:
-                messages[index] = _as_tool_output(messages[index])
+                messages[index] = _as_tool_output(messages[index], called)
+        elif tags and not step.exchanges and _cline_went_on(record, later):
+            skip("tool call or result in no known form")
     is_same = all(new is old for new, old in zip(steps, record.steps, strict=True))
     return record if is_same else record.replace(steps=tuple(steps), messages=tuple(messages))
 
@@ -59,11 +65,11 @@ def _added_after(record: Record, step: Step, reply: int) -> Iterator[int]:
 
 
 def _exchanges(
-    record: Record, step: Step, later: list[int], sequel: Record | None
+    record: Record, step: Step, later: list[int], sequel: Record | None, called: list[str]
 ) -> tuple[Exchange, ...]:
     reply = record.messages[step.reply or 0].prose
     after = [record.messages[index] for index in later]
-    results = [result for message in after for result in _results(message)]
+    results = [result for message in after for result in _results(message, called)]
     if step.exchanges:
         # A harness may take native calls and still answer in prose.
         asked = [each.asked for each in step.exchanges]
@@ -84,11 +90,11 @@ def _exchanges(
     return ()
 
 
-def _results(message: Message) -> list[WrittenResult]:
+def _results(message: Message, called: list[str]) -> list[WrittenResult]:
     if message.role == "tool":
-        texts = [part.text for part in message.parts]
-        return [each for text in texts for each in prose.results_in(text) or [WrittenResult(text)]]
-    return prose.results_in(message.prose) if message.role != "assistant" else []
+        found = (prose.results_in(p.text, called) or [WrittenResult(p.text)] for p in message.parts)
+        return [each for results in found for each in results]
+    return prose.results_in(message.prose, called) if message.role != "assistant" else []
 
 
 def _appended(
@@ -127,6 +133,13 @@ def _is_cline(record: Record) -> bool:
     return any(prose.CLINE_CONTEXT in each.prose for each in record.messages[:3])
 
 
+def _cline_went_on(record: Record, later: list[int]) -> bool:
+    """Cline answers each reply with a result, unless it says that no tool ran."""
+    answers = [record.messages[at].prose for at in later if record.messages[at].role == "user"]
+    ran_none = any(sign in answer for answer in answers for sign in _CLINE_RAN_NONE)
+    return bool(answers) and not ran_none and _is_cline(record)
+
+
 def _numbered(calls: Sequence[ToolCall], step: Step) -> list[ToolCall]:
     return [call.replace(id=f"text-{step.number}.{n}") for n, call in enumerate(calls, 1)]
 
@@ -140,10 +153,10 @@ def _paired(calls: Sequence[ToolCall], results: Sequence[WrittenResult]) -> tupl
     return tuple(exchanges)
 
 
-def _as_tool_output(message: Message) -> Message:
+def _as_tool_output(message: Message, called: list[str]) -> Message:
     """It is no turn of the user's, and no result that has lost its call."""
     if message.results:
         return message.replace(parts=tuple(Text(text=part.text) for part in message.parts))
     is_typed = any(tag in message.prose for tag in _USERS_WORDS)
-    is_output = message.role == "user" and not is_typed and _results(message)
+    is_output = message.role == "user" and not is_typed and _results(message, called)
     return message.replace(author="tool") if is_output else message

@@ -1,8 +1,9 @@
 """Tool calls and results that are written as prose: ReAct, Hermes, Cline and their kin."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from transcripts.codecs.content import arguments, storable
@@ -33,13 +34,19 @@ _BRACKETED = lazy_regex(
     r"""[\[,] ?([^\[\](),="]++)\(((?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^()"'])*+)\)"""
 )
 _ELEMENT = lazy_regex(r"<(\w+)>")
+_CLOSING = lazy_regex(r"</(\w+)>")
 _CLINE_RESULT = lazy_regex(r"^\[(\w+)(?: (?:[^\n]|\n(?!\[)){0,4000}?)?\] Result:\s?", re.M)
+_BARE_HEADING = lazy_regex(
+    r"^\[(\w+)(?: for '(?:[^\n]|\n(?!\[)){0,4000}?'| [^\]\n]{0,4000})?\](?![^\s:]):?\s?", re.M
+)
+"""The same without `Result:`. Much else looks so, so it counts only for a tool that was called."""
 _CLINE_OUTCOMES: dict[str, Outcome] = {
     "The user denied this operation": "denied",
     '{"status":"denied"': "denied",
     "The tool execution failed": "error",
     '{"status":"error"': "error",
 }
+CLINE_SCOLDING = "[ERROR] You did not use a tool"
 CLINE_CONTEXT = "<environment_details>"
 """Cline and its forks add this to every turn of the user's."""
 
@@ -61,8 +68,8 @@ def calls_in(text: str, tools: Sequence[str] = ()) -> list[ToolCall]:
     )
 
 
-def results_in(text: str) -> list[WrittenResult]:
-    """The results in a message from the harness."""
+def results_in(text: str, called: Collection[str] = ()) -> list[WrittenResult]:
+    """The results in a message from the harness. `called` are the tools that it may answer for."""
     text = text.lstrip()
     if found := _SMOLAGENTS_RESULT.match(text):
         if not found[1]:
@@ -73,7 +80,18 @@ def results_in(text: str) -> list[WrittenResult]:
         if marker.match(text):
             return [WrittenResult(_NEXT_PROMPT.split(each)[0]) for each in marker.split(text)[1:]]
     tagged = [WrittenResult(body.strip()) for body in _bodies(text, "tool_response")]
-    return tagged or list(_cline_results(text))
+    return tagged or list(_cline_results(text, called))
+
+
+def tags_in(reply: str) -> list[str]:
+    """The outermost elements after the reply's thinking, which are how Cline writes its calls."""
+    spoken, tags, at = reply.rpartition("</thinking>")[2], [], 0
+    ends = {found[1]: found.end() for found in _CLOSING.finditer(spoken)}
+    for opened in _ELEMENT.finditer(spoken) if ends else ():
+        if at <= opened.start() < ends.get(opened[1], 0):
+            tags.append(opened[1])
+            at = spoken.index(f"</{opened[1]}>", opened.end())
+    return tags
 
 
 def cline_outcome(result: str) -> Outcome | None:
@@ -229,8 +247,11 @@ def _elements(text: str) -> Iterator[tuple[str, str]]:
         yield opened[1], text[opened.end() : at].strip()
 
 
-def _cline_results(text: str) -> Iterator[WrittenResult]:
-    if "] Result:" not in text:
-        return
-    for tool, body in _sections(_CLINE_RESULT, text.partition(CLINE_CONTEXT)[0]):
-        yield WrittenResult(body.strip(), cline_outcome(body.strip()), tool)
+def _cline_results(text: str, called: Collection[str]) -> Iterator[WrittenResult]:
+    text = text.partition(CLINE_CONTEXT)[0]
+    headings = list(_CLINE_RESULT.finditer(text)) if "] Result:" in text else []
+    if called and not headings:
+        headings = [each for each in _BARE_HEADING.finditer(text) if each[1] in called]
+    for heading, following in zip_longest(headings, headings[1:]):
+        body = text[heading.end() : following.start() if following else None].strip()
+        yield WrittenResult(body, cline_outcome(body), heading[1])

@@ -11,8 +11,6 @@ from transcripts.codecs.messages import decode_parts
 from transcripts.messages import Message, Part, Text, ToolCall, ToolResult
 from transcripts.record import Usage
 
-_SCOLDING = "[ERROR] You did not use a tool"
-
 
 def _is_reasoning(item: Json) -> bool:
     """Roo Code keeps OpenAI's encrypted reasoning between the messages."""
@@ -49,7 +47,7 @@ def _decode(items: list[Json]) -> Iterator[Message | Reply]:
             waiting = each.calls
             model = (item.get("modelInfo") or {}).get("modelId")
             yield Reply(each, usage=_usage((item.get("metrics") or {}).get("tokens")), model=model)
-        elif each.prose.startswith(_SCOLDING):
+        elif each.prose.startswith(prose.CLINE_SCOLDING):
             yield each.replace(author="harness")
         else:
             yield _with_results(each, waiting)
@@ -66,11 +64,12 @@ def _usage(tokens: Json | None) -> Usage | None:
 
 def _with_results(answer: Message, calls: list[ToolCall]) -> Message:
     """Native calls may be answered in prose too, and a failure is only ever told in words."""
+    called = [call.name for call in calls]
     if answer.results:
-        return answer.replace(parts=tuple(map(_flagged, answer.parts)))
+        return answer.replace(parts=tuple(_flagged(part, called) for part in answer.parts))
     parts: list[Part] = []
     unanswered = list(calls)
-    for text, outcome, tool in prose.results_in(answer.prose) if calls else ():
+    for text, outcome, tool in prose.results_in(answer.prose, called) if calls else ():
         if call := next((each for each in unanswered if each.name == tool), None):
             unanswered.remove(call)
             parts.append(ToolResult(call_id=call.id, text=text, is_error=bool(outcome)))
@@ -80,10 +79,10 @@ def _with_results(answer: Message, calls: list[ToolCall]) -> Message:
     return message("user", [*parts, Text(text=tag + context)] if tag else parts)
 
 
-def _flagged(part: Part) -> Part:
+def _flagged(part: Part, called: list[str]) -> Part:
     if part.kind != "tool_result":
         return part
-    body = next((each.text for each in prose.results_in(part.text) if each.tool), part.text)
+    body = next((each.text for each in prose.results_in(part.text, called) if each.tool), part.text)
     return part.replace(is_error=True) if prose.cline_outcome(body) else part
 
 
