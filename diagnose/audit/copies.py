@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from diagnose.analysis.finding import LEVELS, Finding, Level
@@ -11,7 +12,7 @@ StepIds = Sequence[str | None]
 
 
 class Copied(NamedTuple):
-    """The marks of one file that an earlier file of another session had too."""
+    """The marks of one file that an earlier file had too."""
 
     marks: frozenset[str] = frozenset()
 
@@ -36,11 +37,12 @@ class Seen:
     """What the audit has met. A mark is kept as its hash, which takes a few dozen bytes."""
 
     def __init__(self) -> None:
-        self._sessions: dict[int, str] = {}
+        self._holders: dict[int, tuple[str, str]] = {}
 
-    def add(self, session: str, marks: Iterable[str]) -> Copied:
-        first_in = self._sessions.setdefault
-        return Copied(frozenset([m for m in marks if first_in(hash(m), session) != session]))
+    def add(self, session: str, file: Path, marks: Iterable[str]) -> Copied:
+        """A session that was saved anew in another form, as Gemini CLI does, copies its history."""
+        first_in, holder = self._holders.setdefault, (session, file.suffix)
+        return Copied(frozenset([m for m in marks if first_in(hash(m), holder) != holder]))
 
 
 def marks(steps: Sequence[Step], ids: StepIds, findings: Iterable[Finding]) -> list[str]:

@@ -90,7 +90,8 @@ def _without_copies(examined: Iterable[Examined], again: Work) -> Iterator[FileR
     """What several sessions hold counts in the first file. A later one is examined again."""
     seen = Seen()
     for job, report in examined:
-        copied = seen.add(report.session.id, report.marks) if report.session else _NOTHING_COPIED
+        session = report.session
+        copied = seen.add(session.id, job.item.path, report.marks) if session else _NOTHING_COPIED
         own = again(job._replace(copied=copied)) if copied.marks else report
         yield replace(own, marks=(), task_runs=())
 

@@ -151,3 +151,14 @@ def test_a_sub_agent_is_linked_to_the_step_that_started_it(tmp_path):
 def test_replies_count_in_a_chat_that_names_no_model():
     [record] = read(as_lines([HEADER, ASK, SUMMARY[1]])).records
     assert [step.source for step in record.steps] == ["model"]
+
+
+@pytest.mark.parametrize("sequel", [[], [user("5", {"text": "More?"}), reply("6", "No.", 300)]])
+def test_a_session_that_was_saved_anew_as_lines_counts_once(tmp_path, sequel):
+    (tmp_path / "session.json").write_bytes(SAMPLES["gemini-cli.json"])
+    (tmp_path / "session.jsonl").write_bytes(as_lines([HEADER, ASK, LOOK, ANSWER, *sequel]))
+    [alone] = (report.as_data() for report in audit([tmp_path / "session.jsonl"]))
+    both = [report.as_data() for report in audit([tmp_path])]
+    assert [each["copied_calls"] for each in both] == [0, 2]
+    for key in "model_calls", "tool_calls", "prompt_tokens", "cost_usd":
+        assert sum(each[key] or 0 for each in both) == pytest.approx(alone[key])
