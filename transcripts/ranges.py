@@ -23,6 +23,19 @@ def joined(one: Ranges, other: Ranges) -> Ranges:
     return one + other
 
 
+def without_first(ranges: Ranges, number: int) -> Ranges:
+    """All but the first `number` ids."""
+    for at, (first, last) in enumerate(ranges):
+        if number <= last - first:
+            return ((first + number, last), *ranges[at + 1 :])
+        number -= last - first + 1
+    return ()
+
+
+def size(ranges: Ranges) -> int:
+    return sum(last - first + 1 for first, last in ranges)
+
+
 def unpack(ranges: Ranges) -> Iterator[int]:
     for first, last in ranges:
         yield from range(first, last + 1)

@@ -8,7 +8,7 @@ from diagnose.analysis.results import quoted
 from diagnose.analysis.threads import is_session, step_pairs, stretches
 from transcripts.build.equivalence import entry
 from transcripts.messages import Message
-from transcripts.ranges import unpack
+from transcripts.ranges import size, unpack
 from transcripts.record import Step
 
 _RESULT = "a second result for one call"
@@ -40,7 +40,7 @@ def message_doubled(run: RunIndex) -> Iterator[Finding]:
             doubles += [*_system_text(messages), *_neighbours(messages)]
             doubles += _replies(messages, written)
         if double := min(doubles, key=lambda each: each.second, default=None):
-            step = next(each for each in steps if _size(each) > double.second)
+            step = next(each for each in steps if size(each.context.messages) > double.second)
             found[double.what].append((step, ids[double.first], ids[double.second]))
     for what, places in found.items():
         places.sort(key=lambda place: place[0].number)
@@ -57,10 +57,6 @@ def message_doubled(run: RunIndex) -> Iterator[Finding]:
             + ("" if step.sent else " Capture the request too: only the log may have it twice."),
             [first, second],
         )
-
-
-def _size(step: Step) -> int:
-    return sum(last - first + 1 for first, last in step.context.messages)
 
 
 def _results(messages: Sequence[Message], strict: bool) -> Iterator[_Double]:

@@ -12,7 +12,7 @@ from diagnose.analysis.wording import listed
 from diagnose.diff.changes import Change, changes
 from transcripts.codecs.content import digest
 from transcripts.messages import NO_CALL, Message, Part, ToolSpec
-from transcripts.ranges import Ranges, pack, unpack
+from transcripts.ranges import Ranges, pack, size, unpack
 from transcripts.record import Context, Record, Step
 from transcripts.tokens import tokens
 from transcripts.util.text import count
@@ -126,16 +126,16 @@ def abridged_diff(record: Record, step: Step) -> ContextDiff:
     if designed == sent:
         return ContextDiff(step.number, ())
     # The ends of a dropped stretch stay, since what was sent in its place lines up with those.
-    margin = _size(without(sent.messages, designed.messages)) + _NAMED
+    margin = size(without(sent.messages, designed.messages)) + _NAMED
     kept: list[int] = []
     for is_gone, stretch in _stretches(designed.messages, sent.messages):
-        if is_gone and _size(stretch) > 2 * margin:
+        if is_gone and size(stretch) > 2 * margin:
             backwards = (at for a, b in reversed(stretch) for at in range(b, a - 1, -1))
             kept += [*islice(unpack(stretch), margin), *reversed([*islice(backwards, margin)])]
         else:
             kept += unpack(stretch)
     rows = align(items(record, designed.replace(messages=pack(kept))), items(record, sent))
-    return ContextDiff(step.number, tuple(rows), _size(designed.messages) - len(kept))
+    return ContextDiff(step.number, tuple(rows), size(designed.messages) - len(kept))
 
 
 def _stretches(designed: Ranges, sent: Ranges) -> Iterator[tuple[bool, Ranges]]:
@@ -147,10 +147,6 @@ def _stretches(designed: Ranges, sent: Ranges) -> Iterator[tuple[bool, Ranges]]:
         pieces += sorted([*zip(gone, repeat(True)), *zip(held, repeat(False))])
     for is_gone, group in groupby(pieces, lambda piece: piece[1]):
         yield is_gone, tuple(ids for ids, _ in group)
-
-
-def _size(ranges: Ranges) -> int:
-    return sum(last - first + 1 for first, last in ranges)
 
 
 def items(record: Record, context: Context) -> list[Item]:

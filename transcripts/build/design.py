@@ -15,7 +15,7 @@ from transcripts.build.equivalence import (
     signature,
     system_of,
 )
-from transcripts.build.folds import folded, opened_for, unfolded
+from transcripts.build.folds import any_folded, folded, held_folded, opened_for, unfolded
 from transcripts.build.handoffs import handoff_target
 from transcripts.build.lineage import Lineage, Link
 from transcripts.build.losses import falls_short, reasons_on, turn_start
@@ -123,7 +123,7 @@ def _taking_over(opening: Turn, giver: Turn) -> Turn:
     return replace(
         opening,
         parent=giver,
-        sent=sent,
+        request=sent,
         designed=designed,
         kept=designed,
         new=new,
@@ -146,18 +146,21 @@ def _without_quoted(history: list[HistoryItem], request: list[HistoryItem]) -> l
 
 def _continuation(call: ModelCall, request: list[HistoryItem], parent: Turn) -> Turn:
     """The server, or a log without content, supplies the history before the new items."""
-    system, earlier = system_of(request), system_of(parent.sent)
+    system, earlier = system_of(request), system_of(parent.request)
     held = earlier[1:] if parent.call.has_instructions and call.messages is not None else earlier
     if call.has_instructions:
         system = system[:1]
     opening = system + held if call.has_instructions else system or held
-    history = opening + parent.sent[len(earlier) :]
+    history = opening + parent.request[len(earlier) :]
     reply = [parent.reply] if parent.reply else []
     if call.tools is not None and parent.call.input_tools:
         offered = tuple(tool for tool in parent.call.input_tools if tool not in call.tools)
         call = replace(call, tools=offered + call.tools, input_tools=offered + call.input_tools)
     turn = _sequel(call, history + reply + request[len(system) :], Link(parent, len(history)))
     turn.unseen_history = parent.unseen_history or call.messages is None
+    if turn.kept is turn.designed:
+        turn.designed, turn.request = held_folded(turn.designed, turn.request)
+        turn.kept = turn.designed
     return turn
 
 
@@ -171,11 +174,12 @@ def _sequel(call: ModelCall, request: list[HistoryItem], link: Link) -> Turn:
     def lacks(reply: HistoryItem, at: int) -> bool:
         return goes_on and falls_short(reply.message, request[at].message, call, at >= start)
 
-    designed, old = _reconciled(history, request[:cut], parent.sent, lacks)
+    earlier = parent.request if any_folded(request) else parent.sent
+    designed, old = _reconciled(history, request[:cut], earlier, lacks)
     new = request[cut:]
     if new and parent.reply and _same(new[0], parent.reply):
         new[0] = parent.reply
-    summary = _new_summary(designed, old, parent)
+    summary = _new_summary(designed, old, earlier)
     if summary is not None:
         old[summary] = HistoryItem(
             old[summary].message.replace(author="compactor"), old[summary].key
@@ -259,11 +263,13 @@ def _same(one: HistoryItem, other: HistoryItem) -> bool:
     return one.role == other.role and one.message.parts == other.message.parts
 
 
-def _new_summary(designed: list[HistoryItem], sent: list[HistoryItem], parent: Turn) -> int | None:
+def _new_summary(
+    designed: list[HistoryItem], sent: list[HistoryItem], earlier: list[HistoryItem]
+) -> int | None:
     """The position of a summary that has just taken the place of some history."""
     if set(designed) <= set(sent):
         return None
-    old = {*designed, *parent.sent}
+    old = {*designed, *earlier}
     return next((at for at, i in enumerate(sent) if i not in old and is_summary(i.message)), None)
 
 

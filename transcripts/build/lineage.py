@@ -42,11 +42,11 @@ class Lineage:
 
     def add(self, turn: Turn) -> None:
         self.turns.append(turn)
-        prefixes = _prefixes(turn.sent)
+        prefixes = _prefixes(turn.request)
         self._await_sequel(turn, prefixes[-1])
-        if any(item.role != "system" for item in turn.sent):
+        if any(item.role != "system" for item in turn.request):
             self._by_request[prefixes[-1]].append(turn)
-            if turn.sent[-1].role == "assistant":  # A prefill comes back as part of the reply.
+            if turn.request[-1].role == "assistant":  # A prefill comes back as part of the reply.
                 self._by_request[prefixes[-2]].append(turn)
         if turn.reply:
             self._by_reply[turn.reply.key].append(turn)

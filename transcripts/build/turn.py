@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from transcripts.build.equivalence import HistoryItem, system_of
+from transcripts.build.folds import any_folded, unfolded
 from transcripts.calls import ModelCall
 from transcripts.messages import ToolCall, ToolSpec
 
@@ -19,7 +20,8 @@ class Turn:
     reply: HistoryItem | None
     conversation: int
     parent: "Turn | None" = field(repr=False)
-    sent: list[HistoryItem]
+    request: list[HistoryItem]
+    """`sent`, but a long history that the server holds is folded."""
     designed: list[HistoryItem]
     """Like `kept`, it may hold folds: read it through `unfolded`."""
     kept: list[HistoryItem]
@@ -38,9 +40,13 @@ class Turn:
     """The agent takes over from another with this call."""
 
     @cached_property
+    def sent(self) -> list[HistoryItem]:
+        return unfolded(self.request) if any_folded(self.request) else self.request
+
+    @cached_property
     def system(self) -> list[int]:
         """The keys of the system text that was sent."""
-        return [item.key for item in system_of(self.sent)]
+        return [item.key for item in system_of(self.request)]
 
     @cached_property
     def calls(self) -> list[ToolCall]:

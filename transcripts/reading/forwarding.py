@@ -8,7 +8,7 @@ from itertools import takewhile
 from transcripts.build.store import Store
 from transcripts.calls import ModelCall
 from transcripts.messages import Message, ToolResult, ToolSpec
-from transcripts.ranges import pack, unpack
+from transcripts.ranges import Ranges, joined, pack, size, unpack, without_first
 from transcripts.record import Context, Exchange, Record, Step
 
 
@@ -45,7 +45,7 @@ class _Rewrite:
         self._record = record
         self._calls = [calls[step.call] for step in record.steps]
         self._messages, self._tools = Store(record.messages), Store(record.tools)
-        self._held: dict[str | None, list[int]] = {}
+        self._held: dict[str | None, Ranges] = {}
         """The history that the server holds under each reply's id."""
 
     def record(self) -> Record:
@@ -60,17 +60,25 @@ class _Rewrite:
         if step.sent is None:
             return step.replace(exchanges=exchanges)
         call = proxied.forwarded or proxied.received
-        own = list(unpack(step.sent.messages))
-        ids = self._ids(own, call.messages or ())
         if proxied.received.continues:
-            system = self._system(ids)
-            given = [m for m in proxied.received.messages or () if m.role == "system"]
-            held = self._system(own)[len(given) :] + self._held.get(proxied.received.continues, [])
-            ids = system + held + ids[len(system) :]
-        reply = [] if step.reply is None else [step.reply]
-        self._held[proxied.received.reply.id] = ids[len(self._system(ids)) :] + reply
+            ids = self._continued(step.sent.messages, proxied.received, call)
+        else:
+            ids = pack(self._ids(list(unpack(step.sent.messages)), call.messages or ()))
+        history = without_first(ids, len(self._system(unpack(ids))))
+        reply = pack([] if step.reply is None else [step.reply])
+        self._held[proxied.received.reply.id] = joined(history, reply)
         tools = None if call.tools is None else self._tools.ranges(map(self._known, call.tools))
-        return step.replace(sent=Context(messages=pack(ids), tools=tools), exchanges=exchanges)
+        return step.replace(sent=Context(messages=ids, tools=tools), exchanges=exchanges)
+
+    def _continued(self, own: Ranges, received: ModelCall, call: ModelCall) -> Ranges:
+        """The history that the server holds comes between the system text and the new messages."""
+        own_system, new = self._system(unpack(own)), received.messages or ()
+        start = max(len(own_system), size(own) - len(new))
+        ids = self._ids([*own_system, *unpack(without_first(own, start))], call.messages or ())
+        system, given = self._system(ids), sum(message.role == "system" for message in new)
+        opening = pack(system + own_system[given:])
+        history = joined(opening, self._held.get(received.continues, ()))
+        return joined(history, pack(ids[len(system) :]))
 
     def _known(self, tool: ToolSpec) -> ToolSpec:
         return next((known for known in self._record.tools if known == tool), tool)
@@ -87,14 +95,14 @@ class _Rewrite:
             for at, message in enumerate(forwarded)
         ]
 
-    def _system(self, ids: list[int]) -> list[int]:
+    def _system(self, ids: Iterable[int]) -> list[int]:
         return list(takewhile(lambda at: self._messages.items[at].role == "system", ids))
 
     def _exchange(self, step: Step, exchange: Exchange) -> Exchange:
         """What the tool gave stays `returned`. The first request to hold it says what was shown."""
         if (given := exchange.shown) is None:
             return exchange
-        later = self._calls[step.number :]
+        later = (self._calls[at] for at in range(step.number, len(self._calls)))
         first = next((each for each in later if given in _results(each.received)), None)
         if first is None or first.forwarded is None:
             return exchange

@@ -1,7 +1,9 @@
 """Folding what a window has dropped changes no record, and keeps each turn small."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -42,3 +44,46 @@ def test_the_work_for_a_step_does_not_grow_with_the_run():
     (record,) = from_calls("test", calls)
     assert len(record.request(record.steps[-1].designed).messages) == 2 + 3 * 149
     assert len(abridged_diff(record, record.steps[-1]).rows) < 50
+
+
+def chained(moves):
+    """Each call names an earlier reply and sends only what is new, unless its move says not."""
+    calls, history = [], [user("Count.")]
+    for n, move in enumerate(moves):
+        reply, new = asks(f"call_{n:03}", n), history[-1:]
+        system = {"bare": [], "rewritten": [SYSTEM | {"content": f"Shelf {n}."}]}.get(
+            move, [SYSTEM]
+        )
+        if n == 0 or move in ("whole", "trimmed"):
+            made = call([*system, *history[-3 if move == "trimmed" else 0 :]], reply, id_=f"r{n}")
+        else:
+            note = [user("<system-reminder>Hurry.")] * (move == "nudged")
+            before = max(n - 3, 0) if move == "branched" else n - 1
+            made = call([*system, *new, *note], reply, id_=f"r{n}", continues=f"r{before}")
+        calls.append(replace(made, has_instructions=bool(system)))
+        history += [reply, result(f"call_{n:03}", f"{n} books")]
+    return calls
+
+
+MOVES = ["on"] * 6 + ["bare", "rewritten", "nudged", "branched", "whole", "trimmed"]
+
+
+@settings(max_examples=40, deadline=None)
+@given(st.lists(st.sampled_from(MOVES), min_size=6, max_size=14))
+def test_a_history_that_the_server_holds_gives_the_record_of_whole_lists(moves):
+    calls = chained(moves)
+    with patch("transcripts.build.folds._SHORTEST", 10**6):
+        whole = from_calls("test", calls)
+    with patch("transcripts.build.folds._SHORTEST", 3):
+        assert from_calls("test", calls) == whole
+
+
+@pytest.mark.parametrize("move", ["on", "bare", "rewritten", "nudged"])
+def test_the_work_for_a_step_does_not_grow_with_a_chain_of_replies(move):
+    calls = chained(["on", *[move] * 79])
+    assert max(len(each) for t in turns_of(calls) for each in (t.request, t.designed)) < 40
+    (record,) = from_calls("test", calls)
+    sent = record.request(record.steps[-1].sent).messages
+    assert [each.text for message in sent for each in message.results] == [
+        f"{n} books" for n in range(79)
+    ]
