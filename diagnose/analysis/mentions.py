@@ -27,6 +27,8 @@ _LONGEST_SPELLING = 100
 """Characters that may stand for one of a value, as an escape or as white space."""
 LETTER = r"[^\W_\u0e00-\u0eff\u2e80-\ud7ff]"
 """A letter or digit that continues a word. Chinese or Thai has no spaces around a value."""
+_BEGINS = lazy_regex(rf"(?:(?<!{LETTER})|(?<=\\[nt]))")
+_ENDS = lazy_regex(rf"(?!{LETTER})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,20 +91,34 @@ class Mention:
         )
 
 
-@lru_cache(maxsize=4096)
 def spellings(value: str) -> re.Pattern[str]:
     """The value as people and programs write it: 1,250.50 for 1250.5, gift card for gift_card."""
-    begins, ends = rf"(?:(?<!{LETTER})|(?<=\\[nt]))", rf"(?!{LETTER})"
+    spelt = _spelt(value)
+    return re.compile(_BEGINS.pattern + spelt.pattern + _ENDS.pattern, spelt.flags)
+
+
+def search(value: str, text: str, start: int = 0) -> re.Match[str] | None:
+    """As `spellings(value).search`, without compiling `LETTER` again, which is slow."""
+    pattern = _spelt(value)
+    while start <= len(text) and (found := pattern.search(text, start)):
+        if _BEGINS.match(text, found.start()) and _ENDS.match(text, found.end()):
+            return found
+        start = found.start() + 1
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _spelt(value: str) -> re.Pattern[str]:
     if number := _PLAIN_NUMBER.fullmatch(value):
         whole = ",?".join(re.findall(r"\d{1,3}(?=(?:\d{3})*$)", number[1][:400]))
         fraction = rf"\.{number[2]}0*" if number[2] else r"(?:\.0+)?"
         # A comma before four digits or more is that of a list, and no part of a number.
         group = r"\d{1,3}(?!\d)"
-        begins += rf"(?<!_)(?<!(?<!\.)\.)(?<!\d[:-])(?!(?<=\d,){group})"
-        return re.compile(rf"{begins}{whole}{fraction}{ends}(?!_|[.:-]\d|,{group})")
+        begins = rf"(?<!_)(?<!(?<!\.)\.)(?<!\d[:-])(?!(?<=\d,){group})"
+        return re.compile(rf"{begins}{whole}{fraction}(?!_|[.:-]\d|,{group})")
     words = re.split(r"[\s_]+", value.strip().lstrip("#$") or value)
     spelt = r"[\s_]+".join("".join(map(_raw_or_escaped, word)) for word in words)
-    return re.compile(begins + spelt + ends, re.I)
+    return re.compile(spelt, re.I)
 
 
 def _raw_or_escaped(character: str) -> str:
@@ -112,7 +128,7 @@ def _raw_or_escaped(character: str) -> str:
 
 
 def find(passage: Passage, value: str) -> Mention | None:
-    found = spellings(value).search(passage.text)
+    found = search(value, passage.text)
     return found and Mention(passage, *found.span())
 
 
@@ -130,13 +146,13 @@ def mentions(run: RunIndex, value: str) -> list[Mention]:
     # Looking for a piece of it first spares the pattern nearly every passage.
     pieces = re.findall(r"[a-z]+|[0-9]{1,3}(?=(?:\d{3})*(?!\d))", value.partition(".")[0].lower())
     piece = max(pieces, key=len, default="")
-    pattern, found = spellings(value), []
+    found = []
     for passage in passages(run):
         lowered = passage.text.lower()
         if (at := lowered.find(piece)) >= 0:
             # A search holds up every other thread, so in a long text it starts near the piece.
             start = at - (len(lowered) - len(passage.text)) - _LONGEST_SPELLING * len(value)
-            if match := pattern.search(passage.text, max(start, 0)):
+            if match := search(value, passage.text, max(start, 0)):
                 found.append(Mention(passage, *match.span()))
     return found
 

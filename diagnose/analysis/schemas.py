@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from contextvars import ContextVar
+from functools import cache, lru_cache
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -29,6 +30,8 @@ _INVALID = lazy_regex(
 )
 _HINTS = ("argument", "param", "field", "propert", "key", "valid", "extra inputs", "-32602")
 """One of these is in every match of `_INVALID`, and they are far quicker to look for."""
+_checks: ContextVar[Iterator[int]] = ContextVar("checks")
+"""Counts the keywords evaluated for the call at hand."""
 
 
 class Fit(NamedTuple):
@@ -67,6 +70,7 @@ def fit(arguments: dict[str, Any], schema: dict[str, Any]) -> Fit | None:
     from jsonschema.exceptions import best_match
     from referencing import Registry
 
+    _checks.set(count())
     try:
         dialect = validators.validator_for(schema, default=Draft202012Validator)
         # Callers and tools alike take null for an optional argument to mean its absence.
@@ -83,16 +87,15 @@ def fit(arguments: dict[str, Any], schema: dict[str, Any]) -> Fit | None:
     return Fit(masked_excerpt(f"{place}: {error.message}" if place else error.message, 140))
 
 
+@cache
 def _bounded(dialect: Any) -> Any:
     """The dialect with a limit on its work, and with patterns matched in linear time."""
     from jsonschema import validators
 
-    checks = count()
-
     def counted(keyword: Callable[..., Any]) -> Callable[..., Any]:
         def check(validator: Any, value: Any, instance: Any, schema: Any) -> Any:
             crowded = isinstance(instance, list) and len(instance) > MOST_UNIQUE_ITEMS
-            if next(checks) > MOST_CHECKS or (crowded and schema.get("uniqueItems")):
+            if next(_checks.get()) > MOST_CHECKS or (crowded and schema.get("uniqueItems")):
                 raise OverflowError
             return keyword(validator, value, instance, schema)
 

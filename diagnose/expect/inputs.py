@@ -15,7 +15,7 @@ from diagnose.analysis.mentions import (
     mentions,
     passages,
     plain,
-    spellings,
+    search,
 )
 from diagnose.analysis.purposes import words
 from diagnose.analysis.results import data
@@ -184,7 +184,7 @@ def holds(call: IndexedCall, value: str) -> bool:
 
 
 def _stands_in(text: str, value: str) -> bool:
-    return spellings(value).search(text) is not None
+    return search(value, text) is not None
 
 
 def _is_alone(call: IndexedCall, value: str) -> bool:

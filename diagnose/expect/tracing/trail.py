@@ -10,7 +10,7 @@ from diagnose.analysis.mentions import (
     is_telling,
     model_passages,
     opening,
-    spellings,
+    search,
 )
 from diagnose.analysis.purposes import words
 from diagnose.analysis.run_index import IndexedCall, RunIndex
@@ -71,7 +71,7 @@ class Trail:
     def concerns(self, text: str) -> bool:
         """Whether it has a value at stake. A file is looked for by name, and acted on by path."""
         names = filter(is_telling, (value.rpartition("/")[2] for value in self.at_stake))
-        return any(spellings(each).search(text) for each in {*self.at_stake, *names})
+        return any(search(each, text) for each in {*self.at_stake, *names})
 
     @property
     def is_omission(self) -> bool:
