@@ -27,7 +27,11 @@ def strip_volatile(value: Any) -> str:
     return _IN_DATA.sub("*", json.dumps(_unstamped(value), sort_keys=True, ensure_ascii=False))
 
 
+def names_a_stamp(field: str) -> bool:
+    return _STAMP.fullmatch(field) is not None
+
+
 def _unstamped(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _unstamped(each) for key, each in value.items() if not _STAMP.fullmatch(key)}
+        return {key: _unstamped(each) for key, each in value.items() if not names_a_stamp(key)}
     return [_unstamped(each) for each in value] if isinstance(value, list) else value

@@ -14,7 +14,8 @@ from diagnose.expect.departure import Departure
 from diagnose.expect.figures import figures, is_numeral, shortest
 from diagnose.expect.ids import is_id, is_stamp
 from diagnose.expect.inputs import Inputs
-from diagnose.expect.lookups import Fact, other_results, rows_of
+from diagnose.expect.lookups import other_results
+from diagnose.expect.rows import Fact, rows_of
 from transcripts.expectation import Expected, PassingRun
 from transcripts.util.text import nested_values
 

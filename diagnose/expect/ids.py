@@ -12,8 +12,10 @@ from diagnose.analysis.run_index import IndexedCall, RunIndex
 from diagnose.expect.arguments import values_in
 from diagnose.expect.pool import Pool
 from diagnose.expect.writes import is_write, went_through
+from transcripts.volatile import names_a_stamp
 
 _ID_WORDS = {"id", "ids", "uuid", "guid", "ref", "reference", "token", "key", "confirmation"}
+_STAMP_WORDS = {"at", "timestamp", "ms", "now", "etag", "elapsed", "took", "latency"}
 _TOKEN = re.compile(r"[\w#]+(?:[.:/-][\w#]+)*", re.ASCII)
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z#])[\w#.:/-]{4,}|\d{6,}", re.ASCII)
 _PER_CALL = re.compile(r"idempotency|nonce|(?:request|trace|client)_?(?:id|token)", re.I)
@@ -60,7 +62,7 @@ def is_id(name: str) -> bool:
 
 def is_stamp(name: str) -> bool:
     """Whether the field says when or how fast the call was served."""
-    return words(name)[-1:] in (("at",), ("timestamp",), ("ms",), ("now",), ("etag",))
+    return not _STAMP_WORDS.isdisjoint(words(name)[-1:]) or names_a_stamp(name)
 
 
 def _is_per_call(name: str, value: Any) -> bool:

@@ -1,26 +1,24 @@
 """Where the same call had another result or effect, and whether the bad run acted on it."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from diagnose.analysis.mentions import model_passages, plain
-from diagnose.analysis.purposes import words
+from diagnose.analysis.equivalence import meaning
+from diagnose.analysis.mentions import model_passages
 from diagnose.analysis.results import data, quoted
 from diagnose.analysis.run_index import IndexedCall, RunIndex
 from diagnose.diff.compare import Event, RunDivergence
 from diagnose.expect.arguments import values_in
+from diagnose.expect.ids import is_id, with_ids
+from diagnose.expect.rows import Rows, differ, rows_of
 from diagnose.pairs.alignment import Alignment, is_void
 from diagnose.pairs.cause import Cause
 from transcripts.base import Layer
-from transcripts.util.text import count, nested_values
-from transcripts.volatile import strip_volatile
+from transcripts.util.text import count
 
 _WORD = re.compile(r"\w+(?:[.-]\w+)*")
-_TIME = re.compile(r"\b\d\d?:\d\d(?::\d\d)?(?:\.\d+)?|\b\d+(?:\.\d+)? ?(?:m?s|seconds)\b")
-_NEW_IN_EVERY_RUN = {"id", "ids", "uuid", "at", "ms", "now", "elapsed", "took", "latency"}
 
 
 def changed_results(pair: Alignment) -> list[tuple[IndexedCall, IndexedCall]]:
@@ -29,7 +27,7 @@ def changed_results(pair: Alignment) -> list[tuple[IndexedCall, IndexedCall]]:
     return [
         (ours, theirs)
         for ours, theirs in differing
-        if is_void(ours) != is_void(theirs) or any(_changed_values(pair, ours, theirs))
+        if is_void(ours) != is_void(theirs) or differ(*_rows(pair, ours, theirs))
     ]
 
 
@@ -77,26 +75,29 @@ def _words(text: str) -> list[str]:
     return [re.sub(r"\.0+$", "", word) for word in _WORD.findall(text)]
 
 
+def _rows(pair: Alignment, ours: IndexedCall, theirs: IndexedCall) -> tuple[Rows, Rows]:
+    """Both results, under the ids of the bad run."""
+    return rows_of(with_ids(ours.text, pair.ids)), rows_of(theirs.text)
+
+
 def _changed_values(
     pair: Alignment, ours: IndexedCall, theirs: IndexedCall
 ) -> tuple[list[str], list[str]]:
     """What only the good run's result holds, and what only the bad run's."""
-    good, bad = ({pair.ids.get(each, each) for each in _values(ours)}, {*_values(theirs)})
+    are_data = (isinstance(meaning(call.text), dict | list) for call in (ours, theirs))
+    good, bad = map(_values, _rows(pair, ours, theirs), are_data)
     if is_void(theirs):  # Its ids were not replaced by others, so they are lost too.
         good.update(values_in(data(ours.text)))
     return sorted(good - bad), sorted(bad - good)
 
 
-def _values(call: IndexedCall) -> list[str]:
-    """Of text, only the words with digits, since the others may be mere wording."""
-    if (parsed := data(call.text)) is None:
-        found = _WORD.findall(_TIME.sub("", strip_volatile(call.text)))
-        return [word for word in found if any(map(str.isdigit, word))]
-    return [
-        plain(each)
-        for name, each in nested_values(json.loads(strip_volatile(parsed)))
-        if not isinstance(each, dict | list) and _NEW_IN_EVERY_RUN.isdisjoint(words(name)[-1:])
-    ]
+def _values(rows: Rows, is_data: bool) -> set[str]:
+    """What a model could go on to use. Of text, that is the words with digits."""
+    facts = [fact for row in rows for fact in row]
+    if not is_data:
+        written = (word for _, line in facts for word in _WORD.findall(line))
+        return {word for word in written if any(map(str.isdigit, word))}
+    return {value for name, value in facts if not is_id(name)}
 
 
 def _is_last_try(pair: Alignment, call: IndexedCall) -> bool:

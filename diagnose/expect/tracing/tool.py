@@ -4,8 +4,9 @@ from diagnose.analysis.mentions import Passage, first_in, is_telling, model_pass
 from diagnose.analysis.results import data, failed, holds_nothing, quoted, stopped_by_user
 from diagnose.expect.arguments import differences, values_in
 from diagnose.expect.figures import figures, is_numeral
-from diagnose.expect.lookups import Fact, OtherResult, other_results, rows_of
+from diagnose.expect.lookups import OtherResult, other_results
 from diagnose.expect.pool import Pool
+from diagnose.expect.rows import Fact, rows_of
 from diagnose.expect.tracing.trail import Lead, Trail
 from diagnose.expect.writes import went_through
 from transcripts.util.text import excerpt

@@ -4,10 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from diagnose.analysis.run_index import RunIndex
 from diagnose.diff.compare import divergence
 from diagnose.expect import actions
+from diagnose.expect.lookups import other_results
+from diagnose.expect.passing import held_to
 from diagnose.pairs.folding import folded, unjudged
 from diagnose.pairs.lead import RunPair
+from diagnose.pairs.results import changed_results
 from tests.diagnose.expect.runs import calls, run, says, user
 from transcripts.messages import ToolSpec
 from transcripts.ranges import pack, unpack
@@ -244,3 +248,24 @@ def test_the_comparisons_grow_no_faster_than_the_runs(monkeypatch):
         return len(seen)
 
     assert compared(240) < 3 * compared(120)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "differs"),
+    [
+        ({"total": 32, "took": 5}, {"total": 32, "took": 9}, False),
+        ({"total": 32, "etag": "a1"}, {"total": 32, "etag": "b2"}, False),
+        ({"total": 32, "as_of": "May 1"}, {"total": 32, "as_of": "May 2"}, False),
+        ({"total": 32, "token": "a1"}, {"total": 32, "token": "b2"}, False),
+        ({"total": 32}, [{"type": "text", "text": '{"total": 32.0}'}], False),
+        ("Found in 0.3s at 10:00:01", "Found in 1.2s at 11:30:02", False),
+        ({"paid": 1, "open": 2}, {"paid": 2, "open": 1}, True),
+        ("It has shipped", "It is lost", True),
+        ("It leaves at 10:30", "It leaves at 11:45", True),
+        ("The limit is 30 seconds", "The limit is 5 seconds", True),
+    ],
+)
+def test_a_pair_and_an_expectation_agree_on_what_is_another_result(one, other, differs):
+    good, bad = (run(ASK, calls("get_order", each), DONE) for each in (one, other))
+    assert bool(changed_results(RunPair(good, bad).alignment)) == differs
+    assert bool(other_results(RunIndex(held_to(bad, [good], None)))) == differs
