@@ -159,10 +159,11 @@ def write_together(files: Mapping[Path, bytes]) -> None:
         for path, draft in drafts.items():
             with writing(path):
                 draft.replace(path)
-    finally:
+    except BaseException:
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+        raise
 
 
 def key_path(run: Path) -> Path:
