@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 
@@ -227,6 +228,7 @@ def test_a_pipe_is_not_replaced_by_a_file(capsys):
 
 
 def test_a_real_models_run_loses_neither_the_earlier_case_nor_its_rates(monkeypatch):
+    import_module("openai")  # Once, and not in the child as well.
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     main(RUN.split())
     before = saved()
