@@ -1,21 +1,20 @@
 """`faultlab assignment set`: a key with secret seeds, and the starter to hand out."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from labs.assignments import assignments
-from labs.assignments.grading.key import AssignmentKey
-from labs.classroom.grading.wheel import zipped
-from labs.classroom.roster import read_roster
-from labs.classroom.set_folder import SetFolder
 from labs.cli.options import AsJson
 from labs.cli.streams import emit, note
 from labs.cli.views.output import fields, heading, show
 from transcripts.errors import InputError, look_up
 from transcripts.files import read_stored, write_together
 from transcripts.util.text import count
+
+if TYPE_CHECKING:
+    from labs.assignments.grading.key import AssignmentKey
 
 STARTER = "starter.zip"
 SEEDS = 3
@@ -38,6 +37,12 @@ def command(
     add: Add = False,
     as_json: AsJson = False,
 ) -> None:
+    # Imported here, so that a student's `assignment check` does not wait for them.
+    from labs.assignments.grading.key import AssignmentKey
+    from labs.classroom.grading.wheel import zipped
+    from labs.classroom.roster import read_roster
+    from labs.classroom.set_folder import SetFolder
+
     assignment, listed = look_up("assignment", name, assignments()), read_roster(roster)
     for line in listed.skipped:
         note(line)
@@ -71,7 +76,9 @@ def command(
     show(heading(assignment.name, who, count(len(key.seeds), "secret seed"), points), fields(rows))
 
 
-def _existing(path: Path, name: str, seeds: int | None) -> AssignmentKey:
+def _existing(path: Path, name: str, seeds: int | None) -> "AssignmentKey":
+    from labs.assignments.grading.key import AssignmentKey
+
     stored = read_stored(path)
     if "cases" in stored:
         raise InputError(
