@@ -36,16 +36,19 @@ _kept = []
 
 def run(command, fresh=False, **options):
     """Like `subprocess.run`. The command is Python with `-m MODULE`, `-c CODE` or a script."""
-    return subprocess.run(command, **_forking(command, fresh, options))
+    return subprocess.run(command, **forking(command, options, fresh))
 
 
 def start(command, fresh=False, **options):
     """Like `subprocess.Popen`."""
-    return subprocess.Popen(command, **_forking(command, fresh, options))
+    return subprocess.Popen(command, **forking(command, options, fresh))
 
 
-def _forking(command, fresh, options):
-    """`subprocess` forks, sets the child up and calls `preexec_fn`, which here never returns."""
+def forking(command, options, fresh=False):
+    """The options that make `subprocess` or `asyncio` run the command in a fork.
+
+    They fork, set the child up and call `preexec_fn`, which here never returns.
+    """
     if sys.platform != "linux":  # The system libraries of macOS do not survive a fork.
         return options
     if tuple(command[:3]) == FAULTLAB:

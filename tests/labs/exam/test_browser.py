@@ -112,7 +112,7 @@ def serve(monkeypatch):
         words = shlex.split(command)
         arguments = words[words.index("labs.exam.session") + 1 :]
         lab = [sys.executable, "-c", "from labs.exam.session import main; exit(main())", *arguments]
-        return await asyncio.create_subprocess_exec(*lab, **forked._forking(lab, False, options))
+        return await asyncio.create_subprocess_exec(*lab, **forked.forking(lab, options))
 
     if sys.platform == "linux":
         monkeypatch.setattr(asyncio, "create_subprocess_shell", fork_lab)
