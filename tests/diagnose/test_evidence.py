@@ -3,12 +3,12 @@
 import pytest
 
 from diagnose.causal.evidence import Evidence
-from labs.cases.build import build
+from tests.bench.consistency import shared_build
 
 
 @pytest.fixture(scope="module")
 def case():
-    return build("mailer", 0).case
+    return shared_build("mailer", 0).case
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from diagnose.trajectory import (
     no_loop,
     within_budget,
 )
-from labs.cases.build import build
+from tests.bench.consistency import shared_build
 from tests.diagnose.detectors.runs import call, run, user, with_step
 from transcripts.record import Context, Usage
 
@@ -39,8 +39,10 @@ def test_repeats_that_leave_one_effect(calls):
 
 def test_recorded_effects_settle_it():
     fault = ["timeout_after_commit"]
-    assert no_duplicate_effect(build("flights", 0, fault).case)
-    assert not no_duplicate_effect(build("flights", 0, fault, guards=["idempotency_keys"]).case)
+    assert no_duplicate_effect(shared_build("flights", 0, fault).case)
+    assert not no_duplicate_effect(
+        shared_build("flights", 0, fault, guards=["idempotency_keys"]).case
+    )
 
 
 def test_a_constraint_counts_from_when_it_was_said():

@@ -1,25 +1,23 @@
 """One rule finds a server that cuts requests, whatever the model and its tokenizer."""
 
 import re
-from functools import cache
 
 import pytest
 
 from diagnose import diagnose
 from diagnose.analysis.truncation import doubts, shortfalls
 from faults.catalogue.harness.server_truncation import ServerTruncation
-from labs.cases.build import build
 from labs.cases.prepare import scenarios_broken_by
 from labs.cases.replay_env import replay_env_for
+from tests.bench.consistency import shared_build
 from transcripts.record import Usage
 from transcripts.tokens import request_tokens
 
 every_scenario = pytest.mark.parametrize("scenario", scenarios_broken_by(ServerTruncation))
 
 
-@cache
 def built(scenario, fault, seed=0):
-    return build(scenario, seed, [fault])
+    return shared_build(scenario, seed, [fault])
 
 
 def word_pieces(request):

@@ -3,10 +3,10 @@ import pytest
 from diagnose.analysis.writes import bad_writes
 from diagnose.detectors import Settings
 from faults.registry import known_faults
-from labs.cases.build import build
 from labs.cases.herrings import HERRINGS
 from labs.cases.prepare import scenarios_broken_by
 from labs.scenarios import known_scenarios
+from tests.bench.consistency import shared_build
 from tests.diagnose.detectors.runs import call, run
 from transcripts.record import Effect
 
@@ -160,7 +160,10 @@ def test_the_settings_say_what_writes():
 
 @pytest.mark.parametrize("scenario", known_scenarios())
 def test_healthy_lab_runs_give_nothing(scenario):
-    cases = [build(scenario, 0).case, *(build(scenario, n, (), [*HERRINGS]).case for n in (0, 1))]
+    cases = [
+        shared_build(scenario, 0).case,
+        *(shared_build(scenario, n, (), [*HERRINGS]).case for n in (0, 1)),
+    ]
     assert [bad_writes(case, cases) for case in cases] == [[], [], []]
 
 
@@ -173,6 +176,6 @@ def test_healthy_lab_runs_give_nothing(scenario):
     ],
 )
 def test_lab_faults_are_found_at_their_step(fault, kind, scenario):
-    built = build(scenario, 0, [fault])
-    (write,) = bad_writes(built.case, [build(scenario, 0).case])
+    built = shared_build(scenario, 0, [fault])
+    (write,) = bad_writes(built.case, [shared_build(scenario, 0).case])
     assert (write.kind, write.step, write.certain) == (kind, built.key.steps[0], True)

@@ -1,6 +1,7 @@
 """Generated records: any that a reader could make, with every optional field present or absent."""
 
 from datetime import UTC, timedelta, timezone
+from functools import cache
 from typing import get_args
 
 from hypothesis import strategies as st
@@ -72,19 +73,16 @@ def _ranges(length):
     return st.integers(0, length).map(prefix) | few(st.integers(0, length - 1), 8).map(pack)
 
 
-@st.composite
-def records(draw, most_exchanges=1):
-    history = draw(st.lists(messages, min_size=1, max_size=6))
-    offered = draw(few(tools))
-    contexts = st.builds(
-        ran.Context, messages=_ranges(len(history)), tools=maybe(_ranges(len(offered)))
-    )
+@cache
+def _steps(held, offered, most_exchanges):
+    """Made once for each size of run, since hypothesis takes longer to make it than to draw."""
+    contexts = st.builds(ran.Context, messages=_ranges(held), tools=maybe(_ranges(offered)))
     step = st.builds(
         ran.Step,
         number=st.just(0),
         designed=contexts,
         sent=maybe(contexts),
-        reply=maybe(st.integers(0, len(history) - 1)),
+        reply=maybe(st.integers(0, held - 1)),
         source=st.just("model") | one_of(ran.ReplySource),
         stop=maybe(one_of(ran.ReplyStop)),
         model=models,
@@ -94,14 +92,24 @@ def records(draw, most_exchanges=1):
         seconds=amounts,
         exchanges=few(exchanges, most_exchanges),
     )
-    steps = draw(st.lists(step, min_size=1, max_size=4))
+    return st.lists(step, min_size=1, max_size=4)
+
+
+_histories, _offers = st.lists(messages, min_size=1, max_size=6), few(tools)
+_titles, _stops, _totals = maybe(texts), maybe(one_of(ran.RunStop)), maybe(usages)
+
+
+@st.composite
+def records(draw, most_exchanges=1):
+    history, offered = draw(_histories), draw(_offers)
+    steps = draw(_steps(len(history), len(offered), most_exchanges))
     return ran.Record(
         origin="test",
-        title=draw(maybe(texts)),
+        title=draw(_titles),
         model=draw(models),
         simulated=draw(st.booleans()),
-        stop=draw(maybe(one_of(ran.RunStop))),
-        unassigned=draw(maybe(usages)),
+        stop=draw(_stops),
+        unassigned=draw(_totals),
         tools=offered,
         messages=history,
         steps=[each.replace(number=number) for number, each in enumerate(steps, 1)],

@@ -46,9 +46,15 @@ def savings(book, cap, after, size):
         yield summarised(book, after, size)
 
 
-@example(ledger(one_step([said("hi")], [0], [0]).replace(unassigned=Usage(cache_read=9))))
-@given(books)
-def test_the_terms_sum_to_the_totals(book):
+@example(ledger(one_step([said("hi")], [0], [0]).replace(unassigned=Usage(cache_read=9))), 0, 1, 0)
+@given(books, st.integers(0, 400), st.integers(1, 3), st.integers(0, 400))
+def test_any_ledger_adds_up(book, cap, after, size):
+    the_terms_sum_to_the_totals(book)
+    no_more_is_resent_than_was_sent(book)
+    a_saving_is_never_more_than_the_cost(book, cap, after, size)
+
+
+def the_terms_sum_to_the_totals(book):
     terms = book.terms
     assert terms["output"].tokens == book.output
     assert sum(term.tokens for term in terms.values()) == book.input + book.output
@@ -58,16 +64,14 @@ def test_the_terms_sum_to_the_totals(book):
         assert sum(term.cost for term in terms.values()) == pytest.approx(book.cost)
 
 
-@given(books)
-def test_no_more_is_resent_than_was_sent(book):
+def no_more_is_resent_than_was_sent(book):
     assert book.entries[0].resent == 0
     for entry in book.entries:
         assert 0 <= entry.resent <= entry.input
         assert 0 <= entry.resent_cost <= (entry.cost or 0) + ROUNDING
 
 
-@given(books, st.integers(0, 400), st.integers(1, 3), st.integers(0, 400))
-def test_a_saving_is_never_more_than_the_cost(book, cap, after, size):
+def a_saving_is_never_more_than_the_cost(book, cap, after, size):
     for saving in savings(book, cap, after, size):
         assert saving.input <= book.input
         assert (saving.cost or 0) <= (book.cost or 0) + ROUNDING

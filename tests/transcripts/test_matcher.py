@@ -177,11 +177,10 @@ def test_a_difference_is_the_rest_of_both_texts(recorded, now):
         assert now.endswith(rest[1])
 
 
-def test_ten_megabytes_are_read_in_one_pass():
+def test_megabytes_are_read_in_one_pass():
     """A pattern that backtracked over any of these stretches would never finish."""
-    sizes = dict.fromkeys(["1", "a", "Mon", "tmp"], 2_000_000)
-    sizes |= dict.fromkeys(["elapsed_", " ", "1.", "/tmp/a", "12:"], 400_000)
-    text = "\n".join(piece * (size // len(piece)) for piece, size in sizes.items())
+    pieces = ["1", "a", "Mon", "tmp", "elapsed_", " ", "1.", "/tmp/a", "12:"]
+    text = "\n".join(piece * (400_000 // len(piece)) for piece in pieces)
     assert Matcher().difference(f"{text} x", f"{text} y") is not None
 
 

@@ -1,10 +1,10 @@
 import pickle
-import subprocess
 import sys
 from importlib import import_module
 
 import pytest
 
+from tests import forked
 from transcripts.moved import MOVED
 
 
@@ -41,4 +41,4 @@ def first_of_each_package():
 @pytest.mark.parametrize("old", first_of_each_package())
 def test_an_old_path_may_be_a_programs_first_import(old):
     package, _, name = old.rpartition(".")
-    subprocess.run([sys.executable, "-c", f"from {package} import {name}"], check=True)
+    forked.run([sys.executable, "-c", f"from {package} import {name}"], fresh=True, check=True)

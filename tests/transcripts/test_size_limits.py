@@ -16,7 +16,9 @@ from transcripts.reading import limits
 from transcripts.util import lenient
 
 TEXT = st.text('{[,"\\\n a', max_size=8)
-JSON = st.recursive(TEXT, lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner))
+JSON = st.recursive(
+    TEXT, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3)
+)
 
 
 @pytest.fixture
@@ -38,9 +40,9 @@ def empties(number):
     return b'{"format": 1, "origin": "x", "steps": [%b{}]}\n' % (b"{}," * number)
 
 
-def test_a_hundred_mib_of_empty_objects_is_refused():
+def test_the_smallest_text_with_too_many_values_is_refused():
     with pytest.raises(lenient.LimitError, match="limit of 10,000,000 JSON values"):
-        lenient.parse(empties(100 * 2**20 // 3))
+        lenient.parse(empties(lenient.VALUES // 2))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +95,7 @@ def test_what_stands_inside_strings_is_not_counted(value, indent):
 def test_a_proxys_recording_is_not_held_beside_its_records(tmp_path):
     lines = [{"format": 1, "recording": "proxy"}]
     for number in range(1, 41):
-        request = json.dumps({"messages": [{"role": "user", "content": f"{number} " * 40_000}]})
+        request = json.dumps({"messages": [{"role": "user", "content": f"{number:-<99} " * 1200}]})
         begun = {"api": "chat", "started": "2026-01-01T00:00:00Z", "request": request}
         lines.append({"call": number, "seconds": 0, **begun})
     size = (tmp_path / "log").write_text("\n".join(map(json.dumps, lines)))

@@ -1,6 +1,5 @@
 import os
 import pickle
-import subprocess
 import sys
 
 import pytest
@@ -9,6 +8,7 @@ from diagnose.audit import audit, examine
 from diagnose.audit.examine import examine_all
 from diagnose.audit.files import find_files
 from diagnose.audit.totals import Totals
+from tests import forked
 from tests.diagnose.audit.logs import write_log
 
 
@@ -49,11 +49,11 @@ def test_spawned_workers_give_the_same_reports(tmp_path):
         write_log(tmp_path / f"{99 - calls}.jsonl", calls=calls)
     code = (
         "import multiprocessing, sys; from diagnose.audit import audit\n"
-        "multiprocessing.set_start_method('spawn')\n"
+        "multiprocessing.set_start_method('spawn', force=True)\n"
         "pooled = list(audit(sys.argv[1:], jobs=2))\n"
         "print(pooled == list(audit(sys.argv[1:])), *(each.runs[0].steps for each in pooled))"
     )
-    done = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True)
+    done = forked.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True)
     assert done.stdout.split() == ["True", "41", "5", "2"], done.stderr
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from diagnose.analysis.language import is_english
 from diagnose.detectors import Settings, detect
-from labs.cases.build import build
+from tests.bench.consistency import shared_build
 from tests.corpus import CORPUS
 from tests.diagnose.detectors.runs import call, found, run, tool, user, with_step
 from tests.diagnose.detectors.test_summaries import compacted
@@ -228,7 +228,7 @@ def test_only_checks_that_were_needed_are_named():
 
 @pytest.mark.parametrize("scenario", ["cleanup", "refactor"])
 def test_a_lab_model_that_stops_early_and_says_done(scenario):
-    assert found("unsupported_claim", build(scenario, 1, ["false_success"]).case)
+    assert found("unsupported_claim", shared_build(scenario, 1, ["false_success"]).case)
 
 
 FIELD_INPUTS = CORPUS.with_name("field-inputs")

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from diagnose.analysis import Detector
 from diagnose.analysis.purposes import purpose_of
 from diagnose.detectors import Settings, detect, known_kinds
-from labs.cases.build import build
 from labs.scenarios import known_scenarios
+from tests.bench.consistency import shared_build
 from tests.diagnose.detectors.plants_tools import PLANTS
 from tests.diagnose.detectors.runs import call, found, run, tool
 from transcripts.errors import InputError
@@ -93,7 +93,7 @@ def test_a_name_tells_a_purpose(name, purpose):
 @pytest.mark.parametrize("scenario", known_scenarios())
 def test_clean_lab_runs_are_not_accused(scenario):
     for seed in range(8):
-        detection = detect(build(scenario, seed).case)
+        detection = detect(shared_build(scenario, seed).case)
         assert detection.crashes == []
         # An answer that rests on an empty lookup is worth a replay even when the lookup was true.
         raised = {(each.level, each.kind) for each in detection.findings if each.level != "note"}
@@ -112,12 +112,13 @@ def test_clean_lab_runs_are_not_accused(scenario):
     ],
 )
 def test_lab_faults_that_the_record_shows_are_found(scenario, fault, kind):
-    assert found(kind, build(scenario, 1, [fault]).case)
+    assert found(kind, shared_build(scenario, 1, [fault]).case)
 
 
 @pytest.mark.parametrize("kind", PLANTS)
 def test_a_plant_leaves_a_valid_record_that_shows_its_kind(kind):
-    host = Record(**{name: getattr(build("flights", 1).case, name) for name in Record.model_fields})
+    case = shared_build("flights", 1).case
+    host = Record(**{name: getattr(case, name) for name in Record.model_fields})
     planted = PLANTS[kind](host, Random(1))
     assert found(kind, Record.model_validate(planted.model_dump()))
 

@@ -3,14 +3,14 @@ from random import Random
 import pytest
 
 from diagnose.detectors import detect
-from labs.cases.build import build
+from tests.bench.consistency import shared_build
 from tests.diagnose.detectors.plants_harness import PLANTS
 from tests.diagnose.detectors.runs import found
 from tests.diagnose.detectors.traffic import answers, asks, calls_of, logged, talk
 
 
 def harness_kinds(scenario, seed, faults=(), herrings=()):
-    detection = detect(build(scenario, seed, faults, herrings).case)
+    detection = detect(shared_build(scenario, seed, faults, herrings).case)
     assert detection.crashes == []
     return {finding.kind for finding in detection.findings} & PLANTS.keys()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from labs.cases.build import build
+from tests.bench.consistency import shared_build
 from transcripts.codecs import chat, messages
 from transcripts.codecs.encode import chat_body, messages_body
 from transcripts.messages import Message, Reasoning, Request, Text, ToolCall
@@ -13,7 +13,7 @@ def said(history):
 @pytest.mark.parametrize(("codec", "encode"), [(chat, chat_body), (messages, messages_body)])
 @pytest.mark.parametrize("faults", [[], ["dropped_tool_call"], ["split_results"]])
 def test_what_is_encoded_decodes_as_it_was_even_if_it_is_broken(codec, encode, faults):
-    case = build("flights", 0, faults).case
+    case = shared_build("flights", 0, faults).case
     request = case.request(case.steps[-1].context)
     body = encode(request)
     assert said(codec.decode_request(body)) == said(request.messages)

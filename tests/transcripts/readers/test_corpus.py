@@ -3,11 +3,10 @@
 import pytest
 
 from tests.corpus import CORPUS, expected_rows, needs_corpus
-from transcripts.readers import known_readers, read_log
+from transcripts.readers import known_readers, read_source
 from transcripts.reading.source import Source
 
 pytestmark = needs_corpus
-each_file = pytest.mark.parametrize("row", expected_rows(), ids=lambda row: row["file"])
 DESCRIPTIONS = {"file", "format", "provenance", "notes"}
 
 
@@ -47,9 +46,10 @@ def counts(records):
     }
 
 
-@each_file
-def test_the_counts_match(row):
-    log = read_log(CORPUS / row["file"])
+@pytest.mark.parametrize("row", expected_rows(), ids=lambda row: row["file"])
+def test_the_counts_match_and_exactly_one_reader_recognises_the_file(row):
+    source = Source(CORPUS / row["file"])
+    log = read_source(source)
     expected = {name: int(cell) for name, cell in row.items() if cell and name not in DESCRIPTIONS}
     found = counts(log.records)
     # The reference keeps each provider's own meaning of input, with cached tokens or without.
@@ -58,10 +58,6 @@ def test_the_counts_match(row):
     assert log.format == row["format"]
     assert {name: found[name] for name in expected} == expected
 
-
-@each_file
-def test_exactly_one_reader_recognises_the_file(row):
-    source = Source(CORPUS / row["file"])
     names = [reader.name for reader in known_readers() if reader.recognises(source)]
     is_a_list = row["format"] in ("openai-chat", "anthropic-messages")
     assert [name for name in names if name != "message-list"] == [row["format"]] * (not is_a_list)
