@@ -32,9 +32,8 @@ async def test_a_case_of_each_class_is_solved_from_the_home_screen(layer, tmp_pa
         for row in {line.text: at for at, line in enumerate(run.lines) if line.exchange}.values():
             learner.case_screen.action_to_row(row)
             await learner.press("r")
-        await learner.burst(*"c" * LAYERS.index(layer))
+        await learner.burst(*"c" * LAYERS.index(layer), "home")
         deciding = Evidence.parse(key.evidence[0])
-        await learner.press("home")
         for _ in range(20):
             if learner.case_screen.investigation.line.evidence(layer) == deciding:
                 break
