@@ -7,6 +7,7 @@ from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from functools import cache
 from operator import countOf, itemgetter
 from pathlib import Path
@@ -173,7 +174,7 @@ def key_path(run: Path) -> Path:
 
 def is_draft(path: Path) -> bool:
     """Whether it is what a kill in the middle of a write leaves behind."""
-    return path.match(_DRAFT.format("*"))
+    return fnmatchcase(path.name, _DRAFT.format("*"))
 
 
 def check_writable(path: Path) -> None:

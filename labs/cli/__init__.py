@@ -64,9 +64,9 @@ def main(args: Sequence[str] | None = None) -> int:
     streams.replace_unencodable()
     try:
         with keeping_pack_folders(), reporting_pack_errors():
-            app = _app(_named(sys.argv[1:] if args is None else args))
+            app = _app(named := _named(sys.argv[1:] if args is None else args))
             if args is None:
-                _calm_the_collector()
+                _calm_the_collector(named)
             # Given no `args`, typer reads them itself, and expands wildcards on Windows.
             return app(args, prog_name="faultlab", standalone_mode=False) or 0
     except InputError as error:
@@ -108,9 +108,10 @@ def _app(named: frozenset[str]) -> Callable[..., int | None]:
     return typer.main.get_command(app)
 
 
-def _calm_the_collector() -> None:
+def _calm_the_collector(named: frozenset[str]) -> None:
     """Collect garbage again, but seldom, and never among what has been imported."""
     gc.freeze()
-    gc.set_threshold(100_000)
+    # An audit leaves no cycles behind, and a search of one long run would take a fifth of its time.
+    gc.set_threshold(5_000_000 if "audit" in named else 100_000)
     gc.enable()
     atexit.register(gc.freeze)

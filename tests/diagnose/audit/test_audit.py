@@ -87,3 +87,16 @@ def test_the_draft_that_a_killed_write_leaves_is_not_audited(tmp_path):
     log = write_log(tmp_path / "a.jsonl")
     write_log(tmp_path / ".faultlab-0123abcd.tmp")
     assert [report.file for report in audit([tmp_path])] == [str(log)]
+
+
+def test_an_audit_leaves_nothing_for_the_garbage_collector(tmp_path):
+    """The command relies on this, and seldom runs the collector."""
+    write_log(tmp_path / "a.jsonl", calls=20, stop="max_tokens")
+    code = (
+        "import gc, sys; from diagnose.audit import audit; gc.disable()\n"
+        "for _ in 'ab': list(audit(sys.argv[1:])); garbage = gc.collect()\n"
+        "print(garbage)"
+    )
+    # In a process of its own, where no other test's thread makes any.
+    done = forked.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True)
+    assert done.stdout == "0\n", done.stderr

@@ -9,16 +9,17 @@ from transcripts.build.history import Rewind, TimedReply, from_history, seconds_
 from transcripts.calls import Reply
 from transcripts.codecs.content import Json, stop_reason
 from transcripts.codecs.messages import decode_usage, parts_fields
-from transcripts.messages import Author, Message
+from transcripts.messages import Message
 from transcripts.readers.claude_code.lines import (
     Line,
     as_message,
     error_of,
+    holds_results,
     is_prompt,
     messages_of,
     outcome_of,
 )
-from transcripts.record import Outcome, Record
+from transcripts.record import Outcome, Record, Usage
 
 _LOCAL_MODEL = "<synthetic>"
 
@@ -41,29 +42,33 @@ class Response(Struct, gc=False):
     has_words: bool = True
     """A call that the client makes for itself is logged without them."""
 
-    def turn(self) -> TimedReply:
+    def message(self) -> Message | None:
+        author = "harness" if self.model == _LOCAL_MODEL else "model"
+        fields = {"role": "assistant", "parts": self.parts, "author": author, "as_of": self.ended}
+        return as_message(fields) if self.has_words else None
+
+    def billed(self) -> Usage | None:
+        if not self.usage or self.failed or self.model == _LOCAL_MODEL:
+            return None
+        return decode_usage(self.usage, partial=self.stop is None)
+
+    def turn(self, message: Message | None, usage: Usage | None) -> TimedReply:
         if self.failed:
-            reply = Reply(source="error", error=self.error or self._message("harness").prose)
+            reply = Reply(source="error", error=self.error or (message.prose if message else ""))
         elif self.model == _LOCAL_MODEL:
-            message = self._message("harness") if self.has_words else None
             reply = Reply(message, source="harness", error=self.error)
         else:
-            usage = decode_usage(self.usage, partial=self.stop is None) if self.usage else None
             stop, seconds = stop_reason(self.stop), seconds_between(self.started, self.ended)
-            message = self._message("model") if self.has_words else None
             reply = Reply(message, stop, usage, seconds, model=self.model)
         return TimedReply(reply, self.started, self.call_starts)
-
-    def _message(self, author: Author) -> Message:
-        fields = {"role": "assistant", "parts": self.parts, "author": author, "as_of": self.ended}
-        return as_message(fields)
 
 
 class Chain:
     def __init__(self, title: str | None) -> None:
         self.settled = 0
         """The length after the latest prompt or reply. A prompt that hangs earlier is a rewind."""
-        self.entries: list[Message | Rewind | Response] = []
+        self.entries: list[Message | Json | Rewind | Response] = []
+        """A message of results is held as its fields."""
         self.responses: list[Response] = []
         self._title = title
         self._by_key: dict[tuple[str | None, str | None], Response] = {}
@@ -100,8 +105,13 @@ class Chain:
         response.has_words, response.error = bool(words), error
 
     def record(self, origin: str) -> Record:
-        entries = [entry.turn() if isinstance(entry, Response) else entry for entry in self.entries]
-        return from_history(origin, entries, outcomes=self._outcomes, title=self._title)
+        # One kind of work at a time keeps its code in the processor's cache.
+        entries = [as_message(each) if isinstance(each, dict) else each for each in self.entries]
+        messages = [each.message() for each in self.responses]
+        usages = [each.billed() for each in self.responses]
+        turns = map(Response.turn, self.responses, messages, usages)
+        history = [next(turns) if isinstance(each, Response) else each for each in entries]
+        return from_history(origin, history, outcomes=self._outcomes, title=self._title)
 
     def step_ids(self) -> list[str | None]:
         return [response.id for response in self.responses]
@@ -135,21 +145,30 @@ class Chain:
                 response.call_starts.append(response.ended)
 
     def _add_input(self, line: Line) -> None:
-        self._latest = time_of(line)
-        for message in messages_of(line, line["message"]["content"], self._latest):
-            self.entries.append(message)
-            if message.role == "tool":
-                for part in message.parts:
-                    if part.kind == "tool_result":
-                        self._outcomes[part.call_id] = outcome_of(line, part)
-            elif is_prompt(line):
+        self._latest = at = time_of(line)
+        content = line["message"]["content"]
+        if holds_results(content):
+            self._add_results(line, content, at)
+        elif messages := messages_of(line, content, at):
+            self.entries += messages
+            if is_prompt(line):
                 self.settled = len(self.entries)
+
+    def _add_results(self, line: Line, content: Any, at: datetime | None) -> None:
+        parts = parts_fields(content)
+        self.entries.append({"role": "tool", "parts": parts, "author": "tool", "as_of": at})
+        for part in parts:
+            if part["kind"] == "tool_result":
+                self._outcomes[part["call_id"]] = outcome_of(line, part)
 
     def _add_attachment(self, line: Line, attachment: Line) -> bool:
         kind = attachment.get("type")
         if kind == "queued_command" and attachment.get("prompt"):
             # Words sent while the agent was busy. They carry the time at which they were typed.
-            self.entries += messages_of(line | attachment, attachment["prompt"], time_of(line))
+            if holds_results(content := attachment["prompt"]):
+                self._add_results(line, content, time_of(line))
+            else:
+                self.entries += messages_of(line | attachment, content, time_of(line))
             return True
         if kind == "model_call":
             self._add_side_call(line, attachment)

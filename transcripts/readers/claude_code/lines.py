@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import Any, TypeVar
 
 from transcripts.base import validator_of
-from transcripts.codecs.messages import decode_parts, parts_fields
+from transcripts.codecs.messages import decode_parts
 from transcripts.errors import InputError
-from transcripts.messages import Author, Message, Part, Text, ToolResult
+from transcripts.messages import Author, Message, Part, Text
 from transcripts.record import Outcome
 from transcripts.skips import MALFORMED, counting, salvage
 from transcripts.util.text import as_text, excerpt
@@ -74,8 +74,7 @@ def has_content(line: Line) -> bool:
         return False
 
 
-def holds_results(line: Line) -> bool:
-    content = line["message"]["content"] if line.get("type") == "user" else None
+def holds_results(content: Any) -> bool:
     for block in content if isinstance(content, list) else ():
         if isinstance(block, dict) and block.get("type") == "tool_result":
             return True
@@ -86,19 +85,15 @@ def is_prompt(line: Line) -> bool:
     """Whether a person began a turn here, with words or with a command."""
     if line.get("type") != "user" or line.get("isMeta") or line.get("isCompactSummary"):
         return False
-    if holds_results(line):
+    if holds_results(content := line["message"]["content"]):
         return False
-    if isinstance(content := line["message"]["content"], str):
+    if isinstance(content, str):
         return not content.startswith(_INTERRUPTED)
     return not any(part.text.startswith(_INTERRUPTED) for part in decode_parts(content))
 
 
 def messages_of(line: Line, content: Any, at: datetime | None) -> list[Message]:
-    """What a user line holds. Typed words are kept apart from notes that were put among them."""
-    for block in content if isinstance(content, list) else ():
-        if isinstance(block, dict) and block.get("type") == "tool_result":
-            held = parts_fields(content)
-            return [as_message({"role": "tool", "parts": held, "author": "tool", "as_of": at})]
+    """A user line without results. Typed words are kept apart from notes put among them."""
     parts = decode_parts(content)
     if author := _other_author(line):
         return [Message(role="user", parts=parts, author=author, as_of=at)] if parts else []
@@ -131,15 +126,15 @@ def _inside(tag: str, text: str) -> str:
     return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
 
 
-def outcome_of(line: Line, result: ToolResult) -> Outcome:
+def outcome_of(line: Line, result: dict[str, Any]) -> Outcome:
     account = line.get("toolUseResult")
     if isinstance(account, dict) and account.get("interrupted") is True:
         return "interrupted"
-    if not result.is_error:
+    if not result["is_error"]:
         return "ok"
-    if result.text.startswith(_REFUSALS):
+    if result["text"].startswith(_REFUSALS):
         return "denied"
-    opening = result.text[:100]
+    opening = result["text"][:100]
     if _INTERRUPTED in opening:
         return "interrupted"
     return "timeout" if "Command timed out after" in opening else "error"

@@ -95,7 +95,8 @@ class Tree:
             self._add_out_of_order(line, uuid, parent)
 
     def _add_out_of_order(self, line: Line, uuid: str, parent: str | None) -> None:
-        if parent and parent not in self._places and holds_results(line):
+        content = line["message"]["content"] if line.get("type") == "user" else None
+        if parent and parent not in self._places and holds_results(content):
             self._early[uuid] = line
             self._awaited.add(parent)
             return
