@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -80,11 +80,12 @@ async def run_command(
     given: bytes = b"",
     keeps_children: bool = False,
     check_size: Callable[[int], None] | None = None,
+    threads: Executor | None = None,
 ) -> Finished:
     """Raises `TimeoutError`. With `keeps_children`, what it starts may outlive a normal exit.
 
     `check_size` is told how many bytes it has printed so far, and may raise to end it. All of the
-    output is then kept.
+    output is then kept. It takes up one of `threads`, or else one of the loop's few.
     """
     # Files, because a pipe would stay open for as long as any child held it.
     with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
@@ -100,10 +101,8 @@ async def run_command(
             stderr=stderr,
             start_new_session=True,
         )
-        # A thread of its own, since many jobs would use up the loop's shared ones.
-        waiter = ThreadPoolExecutor(1)
         try:
-            exited = asyncio.wrap_future(waiter.submit(process.wait))
+            exited = asyncio.get_running_loop().run_in_executor(threads, process.wait)
             async with asyncio.timeout(timeout):
                 while not exited.done():
                     await asyncio.wait([exited], timeout=0.002 if check_size else None)
@@ -112,7 +111,6 @@ async def run_command(
         finally:
             if process.returncode is None or not keeps_children:
                 end_process_group(process)
-            waiter.shutdown()
         output = _tail(stdout, _size(stdout) if check_size else LONGEST_OUTPUT)
         return Finished(process.returncode, output, _tail(stderr).decode(errors="replace"))
 

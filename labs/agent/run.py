@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -75,10 +76,16 @@ class AgentRun:
     def __post_init__(self) -> None:
         self.id = f"run-{uuid4().hex[:12]}"
         self._env = os.environ | {"FAULTLAB_RUN_DIR": str(self.folder), "PWD": str(self.folder)}
+        # For a command and for the state. Many jobs would use up the loop's shared threads.
+        self._threads = ThreadPoolExecutor(2)
 
     async def into(self, path: Path) -> RunSummary:
         """Record the run in a new file. One that does not count raises `NoMoreTrialsError`."""
-        await self._reset()
+        with self._threads:
+            await self._reset()
+            return await self._recorded(path)
+
+    async def _recorded(self, path: Path) -> RunSummary:
         header = {"format": NEWEST_FORMAT, "recording": "proxy", "id": self.id}
         with writing(path):
             recording = Recording(path, header, warn=lambda _: None)
@@ -102,7 +109,7 @@ class AgentRun:
         """A `Failure` if it would not end by itself."""
         traffic = self.traffic
         proxy = Proxy(self.upstream, traffic.faults, recording, lambda _: None, traffic)
-        watcher = _StateWatcher(self.setup.state, self.folder, self._env, recording)
+        watcher = _StateWatcher(self.setup.state, self.folder, self._env, recording, self._threads)
         if self.setup.state:
             await watcher.begin()
             traffic.before_call = watcher.look
@@ -177,7 +184,13 @@ class AgentRun:
         limit = self.setup.timeout
         try:
             return await run_command(
-                command, self.folder, env, limit, given=given, keeps_children=role == "reset"
+                command,
+                self.folder,
+                env,
+                limit,
+                given=given,
+                keeps_children=role == "reset",
+                threads=self._threads,
             )
         except TimeoutError:
             why = f"the {role} ran past the time limit of {limit:g} s, and was ended"
@@ -218,9 +231,15 @@ class _StateWatcher:
     """Records how the state has changed since the last look."""
 
     def __init__(
-        self, sources: tuple[str, ...], folder: Path, env: Mapping[str, str], recording: Recording
+        self,
+        sources: tuple[str, ...],
+        folder: Path,
+        env: Mapping[str, str],
+        recording: Recording,
+        threads: Executor,
     ) -> None:
         self._sources, self._folder, self._env, self._recording = sources, folder, env, recording
+        self._threads = threads
         self._state: Tables = {}
         self._turn = asyncio.Lock()
 
@@ -238,4 +257,5 @@ class _StateWatcher:
                 self._recording.write(to_json({"changes": effects, **before}))
 
     async def _snapshot(self) -> Tables:
-        return await asyncio.to_thread(snapshot, self._sources, self._folder, self._env)
+        reading = self._threads.submit(snapshot, self._sources, self._folder, self._env)
+        return await asyncio.wrap_future(reading)
