@@ -64,7 +64,7 @@ def python(warm_up, *, forks=True, start=subprocess.Popen, flags=(), **options):
 
 
 @cache
-def plain_python(forks=True):
+def plain_python(*, forks):
     """One for all the tests, with the standard library alone."""
     stack = ExitStack()
     atexit.register(stack.close)

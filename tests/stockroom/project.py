@@ -35,13 +35,11 @@ if sys.platform != "win32":
     COMMANDS["reset"] = ": > orders.jsonl"
 
 
-def warm_python(*words):
+def warm_python(*words, side_by_side=False):
     """As `python`, on one that has done its imports."""
-    return python(*words) if sys.platform == "win32" else command_line(warm.plain_python(), *words)
-
-
-def warm_commands():
-    return COMMANDS | {"agent": warm_python("agent.py")}
+    if sys.platform == "win32":
+        return python(*words)
+    return command_line(warm.plain_python(forks=side_by_side), *words)
 
 
 def write(folder, *bugs, shelves=2, bad_shelf=2, padding=0):

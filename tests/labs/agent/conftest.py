@@ -17,12 +17,13 @@ class Stockroom:
     model: project.Model
     upstream: loopback.Loopback
 
-    def flags(self, **changed):
-        given = project.warm_commands() | {"upstream": self.upstream.origin} | changed
+    def flags(self, side_by_side=False, **changed):
+        agent = project.warm_python("agent.py", side_by_side=side_by_side)
+        given = project.COMMANDS | {"agent": agent, "upstream": self.upstream.origin} | changed
         return [word for name, value in given.items() if value for word in (f"--{name}", value)]
 
     def run(self, *words, **changed):
-        return self.faultlab(*words, *self.flags(**changed), "--yes")
+        return self.faultlab(*words, *self.flags("--jobs" in words, **changed), "--yes")
 
     def record(self, *bugs, name="run.jsonl", words=(), **changed):
         project.write(Path.cwd(), *bugs)

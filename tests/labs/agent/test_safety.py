@@ -55,7 +55,7 @@ def test_the_plan_is_shown_before_the_question(stockroom, faultlab, monkeypatch,
     flags = stockroom.flags(reset=None, budget="900tok")
     done = faultlab("rerun", "run.jsonl", "--runs", 3, *flags)
     plan = done.err.partition("Go ahead?")[0]
-    for shown in (project.warm_commands()["agent"], "at most 5 times", "900tok", "no --reset"):
+    for shown in (project.warm_python("agent.py"), "at most 5 times", "900tok", "no --reset"):
         assert shown in plan
     assert done.status == status
     assert Path("orders.jsonl").read_text().count("\n") == (1 if status else 4)
