@@ -36,7 +36,7 @@ def build(
 def prove(prepared: Prepared) -> Built:
     """The key says only what the case's own evidence can show, whatever was injected."""
     setup, faults, recipe = prepared.setup, prepared.faults, prepared.recipe
-    trial = setup.attempt(*faults)
+    trial = prepared.clean if prepared.clean and not faults else setup.attempt(*faults)
     whole = as_case(trial).replace(level=recipe.level)
     case = withhold(whole, recipe.missing)
     key = Key(id=case.id, layer="undetermined", faults=(), steps=(), evidence=(), recipe=recipe)
