@@ -1,6 +1,8 @@
 import compileall
 import gc
+import os
 import re
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -20,9 +22,15 @@ settings.load_profile("faultlab")
 # As in the command line: imports make many objects that last, and searching them only costs time.
 gc.set_threshold(100_000)
 
+# Our servers speak plain HTTP, and each client would load every certificate of the system.
+os.environ.pop("SSL_CERT_FILE", None)
+os.environ["SSL_CERT_DIR"] = str(Path(__file__).parent)
+
 
 def pytest_sessionstart(session):
     """Compile the source once. Under PYTHONDONTWRITEBYTECODE, each child process would do it."""
+    if hasattr(session.config, "workerinput"):
+        return
     for package in ("diagnose", "faults", "labs", "transcripts"):
         compileall.compile_dir(session.config.rootpath / package, rx=TEMPLATES, quiet=1)
 

@@ -30,9 +30,6 @@ def faultlab(capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.delenv("FORCE_COLOR", raising=False)
-    # Our servers speak plain HTTP, and each client would load every certificate of the system.
-    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
-    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
 
     def call(*args):
         return Result(main([str(each) for each in args]), *capsys.readouterr())
