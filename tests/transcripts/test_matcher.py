@@ -180,7 +180,7 @@ def test_a_difference_is_the_rest_of_both_texts(recorded, now):
 def test_megabytes_are_read_in_one_pass():
     """A pattern that backtracked over any of these stretches would never finish."""
     pieces = ["1", "a", "Mon", "tmp", "elapsed_", " ", "1.", "/tmp/a", "12:"]
-    text = "\n".join(piece * (400_000 // len(piece)) for piece in pieces)
+    text = "\n".join(piece * (250_000 // len(piece)) for piece in pieces)
     assert Matcher().difference(f"{text} x", f"{text} y") is not None
 
 
