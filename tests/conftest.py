@@ -20,7 +20,8 @@ settings.register_profile(
 settings.load_profile("faultlab")
 
 # As in the command line: imports make many objects that last, and searching them only costs time.
-gc.set_threshold(100_000)
+# What outlives one search is mostly a shared case, so it is not searched again.
+gc.set_threshold(100_000, 1_000_000)
 
 # Our servers speak plain HTTP, and each client would load every certificate of the system.
 os.environ.pop("SSL_CERT_FILE", None)
@@ -39,9 +40,17 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def pytest_sessionfinish():
+    gc.freeze()  # Or Python would spend seconds on freeing memory just before it exits.
+
+
+@pytest.fixture(scope="session")
+def _homes(tmp_path_factory):
+    """Apart from the tests' own folders, which pytest lists each time that it numbers one."""
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def _own_home(tmp_path_factory, monkeypatch):
+def _own_home(_homes, monkeypatch):
     """No test reads or writes the progress of the person who runs it."""
-    # To number a folder, pytest would list those of all the earlier tests.
-    home = tmp_path_factory.mktemp(f"home-{uuid4().hex[:12]}", numbered=False)
-    monkeypatch.setenv("FAULTLAB_HOME", str(home))
+    monkeypatch.setenv("FAULTLAB_HOME", str(_homes / uuid4().hex[:12]))
