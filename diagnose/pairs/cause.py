@@ -6,7 +6,7 @@ from diagnose.diff.compare import RunDivergence
 
 
 @dataclass(frozen=True)
-class Cause:
+class PossibleCause:
     place: RunDivergence
     text: str
     stands_alone: bool = True

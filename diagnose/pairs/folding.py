@@ -8,7 +8,7 @@ from diagnose.analysis.mentions import passages
 from diagnose.analysis.run_index import IndexedCall, RunIndex
 from diagnose.expect.writes import is_write, may_write, went_through
 from diagnose.pairs.alignment import Alignment
-from diagnose.pairs.cause import Cause
+from diagnose.pairs.cause import PossibleCause
 from diagnose.pairs.lead import RunPair
 from diagnose.pairs.results import changed_results
 from transcripts.util.text import count
@@ -56,7 +56,7 @@ def _may_have_written(run: RunIndex, call: IndexedCall) -> bool:
     return is_opaque and not is_write(call) and call.exchange.effects is None
 
 
-def _causes(causes: Sequence[Cause]) -> Iterator[Fold]:
+def _causes(causes: Sequence[PossibleCause]) -> Iterator[Fold]:
     for each in causes:
         yield Fold(each.place.layer, each.text.removesuffix("."), (each.place.step,))
 

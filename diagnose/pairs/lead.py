@@ -18,7 +18,7 @@ from diagnose.expect.passing import expected_from
 from diagnose.expect.writes import went_through
 from diagnose.likely import Likely, likely
 from diagnose.pairs.alignment import Alignment
-from diagnose.pairs.cause import Cause
+from diagnose.pairs.cause import PossibleCause
 from diagnose.pairs.requests import request_causes
 from diagnose.pairs.results import result_causes
 from transcripts.base import LAYERS, Layer
@@ -60,7 +60,7 @@ class RunPair:
         if self.good.simulated and self.bad.simulated:
             # That model is a function of its request, so no difference comes by chance.
             first = self.first_difference
-            return _alone(Cause(first, "")) if first else None
+            return _alone(PossibleCause(first, "")) if first else None
         if outcome := self._outcome():
             cause = self._cause_of(outcome.likely)
             return _explained(outcome, cause) if cause else outcome
@@ -71,7 +71,7 @@ class RunPair:
         return _alone(cause) if cause else None
 
     @cached_property
-    def causes(self) -> list[Cause]:
+    def causes(self) -> list[PossibleCause]:
         """In the order of the four questions, and within a layer the earliest first."""
         pair = self.alignment
         tools = {name for each in self.departures for name in _tools_of(each)}
@@ -125,7 +125,7 @@ class RunPair:
                 return place.good, place.bad
         return sides_of(self.departures[0]) if self.departures else ((), ())
 
-    def _cause_of(self, found: Likely) -> Cause | None:
+    def _cause_of(self, found: Likely) -> PossibleCause | None:
         """An earlier difference that the bad run alone does not show to be one."""
         earlier = [each for each in self.causes if each.place.step <= found.shows_at]
         # What was left undone could have been done at any later step.
@@ -149,9 +149,9 @@ class RunPair:
         return next((each for each in before if each.place.layer == found.layer), None)
 
     @property
-    def _damage(self) -> list[Cause]:
+    def _damage(self) -> list[PossibleCause]:
         return [
-            Cause(RunDivergence(each.step, "request", "harness", (), ()), each.message)
+            PossibleCause(RunDivergence(each.step, "request", "harness", (), ()), each.message)
             for each in self.findings
             if each.layer == "harness" and each.level != "note" and each.step
             if each.kind not in _OFTEN_HARMLESS
@@ -163,7 +163,7 @@ class RunPair:
         given = found.given if is_a_value else None
         return bool(given and given.value and self.bad.messages[given.message].role == "user")
 
-    def _worse_ending(self) -> Cause | None:
+    def _worse_ending(self) -> PossibleCause | None:
         good, bad = self.alignment.good, self.alignment.bad
         if not (self.bad.steps and self.good.answer):
             return None
@@ -171,26 +171,28 @@ class RunPair:
         sides = (self.good.answer,), (self.bad.answer,) * bool(self.bad.answer)
         if last.stop == "refusal" and self.good.steps[-1].stop != "refusal":
             place = RunDivergence(last.number, "reply", "model", *sides)
-            return Cause(place, "The model refused, where in the good run it answered.")
+            return PossibleCause(place, "The model refused, where in the good run it answered.")
         if not self.bad.answer and not (call and call.purpose in ("person", "delegate")):
             was_stopped = bool(last.exchanges) or last.source != "model"
             place = RunDivergence(
                 last.number, "reply", "harness" if was_stopped else "model", *sides
             )
-            return Cause(place, "The bad run ended with no answer.")
+            return PossibleCause(place, "The bad run ended with no answer.")
         if call and not any(map(went_through, bad.by_tool[call.name])):
             worked = next(filter(went_through, good.by_tool.get(call.name, ())), None)
             tried = bad.by_tool[call.name][0]
             if worked:
                 place = RunDivergence(tried.step.number, "reply", "model", *_texts(worked, tried))
-                return Cause(place, f"No call to {call.name} worked, and in the good run one did.")
+                return PossibleCause(
+                    place, f"No call to {call.name} worked, and in the good run one did."
+                )
         return None
 
-    def _slow_call(self) -> Cause | None:
+    def _slow_call(self) -> PossibleCause | None:
         """Where a call's duration is the only difference of any kind."""
         first = self.first_difference
         if first and first == slow_call(self.good, self.bad):
-            return Cause(first, f"{first.bad[0]}, and nothing else differs.")
+            return PossibleCause(first, f"{first.bad[0]}, and nothing else differs.")
         return None
 
 
@@ -222,19 +224,19 @@ def _texts(good: IndexedCall, bad: IndexedCall) -> tuple[tuple[str], tuple[str]]
     return (good.exchange.call.text,), (bad.exchange.call.text,)
 
 
-def _alone(cause: Cause, kind: str = "difference") -> PairLead:
+def _alone(cause: PossibleCause, kind: str = "difference") -> PairLead:
     place, text = cause.place, masked(cause.text)
     found = Likely(place.layer, place.step, _evidence(cause), kind, place.step, text, "", _PROOF)
     return PairLead(place, found)
 
 
-def _explained(outcome: PairLead, cause: Cause) -> PairLead:
+def _explained(outcome: PairLead, cause: PossibleCause) -> PairLead:
     place, why = cause.place, masked(cause.text)
     found = replace(outcome.likely, layer=place.layer, step=place.step, why=why, confirm=_PROOF)
     return PairLead(place, replace(found, evidence=_evidence(cause), given=None))
 
 
-def _evidence(cause: Cause) -> tuple[Evidence]:
+def _evidence(cause: PossibleCause) -> tuple[Evidence]:
     place = cause.place
     if place.layer == "tool" and cause.exchange:
         return (Evidence("call", place.step, cause.exchange),)

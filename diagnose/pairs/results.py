@@ -14,7 +14,7 @@ from diagnose.expect.arguments import values_in
 from diagnose.expect.ids import is_id, with_ids
 from diagnose.expect.rows import Rows, differ, rows_of
 from diagnose.pairs.alignment import Alignment, is_void
-from diagnose.pairs.cause import Cause
+from diagnose.pairs.cause import PossibleCause
 from transcripts.base import Layer
 from transcripts.util.text import count
 
@@ -31,7 +31,7 @@ def changed_results(pair: Alignment) -> list[tuple[IndexedCall, IndexedCall]]:
     ]
 
 
-def result_causes(pair: Alignment) -> Iterator[Cause]:
+def result_causes(pair: Alignment) -> Iterator[PossibleCause]:
     """The changed results that the run went on to use, or had to do without."""
     good, bad = _Uses(pair.good), _Uses(pair.bad)
     answers = {(call.step.number, call.text) for call in pair.good.calls}
@@ -104,7 +104,7 @@ def _is_last_try(pair: Alignment, call: IndexedCall) -> bool:
     return pair.keys[call] == pair.keys[pair.bad.calls[-1]]
 
 
-def _other_effects(pair: Alignment) -> Iterator[Cause]:
+def _other_effects(pair: Alignment) -> Iterator[PossibleCause]:
     """By the number of rows, since their keys and times are new in every run."""
     for twins in pair.twins:
         ours, theirs = (call.exchange.effects for call in twins)
@@ -116,7 +116,7 @@ def _other_effects(pair: Alignment) -> Iterator[Cause]:
             sides = (f"{call.name} changed {good}",), (f"{call.name} changed {bad}",)
             text = f"The same call to {call.name} changed {bad}, and in the good run {good}."
             place = RunDivergence(call.step.number, "result", "tool", *sides)
-            yield Cause(place, text, exchange=call.number)
+            yield PossibleCause(place, text, exchange=call.number)
 
 
 def _rows_changed(tables: Counter[str]) -> str:
@@ -130,6 +130,8 @@ def _cause(
     text: str,
     event: Event = "result",
     layer: Layer = "tool",
-) -> Cause:
+) -> PossibleCause:
     sides = (f"{ours.name}: {ours.text}",), (f"{theirs.name}: {theirs.text or '(no result)'}",)
-    return Cause(RunDivergence(theirs.step.number, event, layer, *sides), text, True, theirs.number)
+    return PossibleCause(
+        RunDivergence(theirs.step.number, event, layer, *sides), text, True, theirs.number
+    )

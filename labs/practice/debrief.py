@@ -55,7 +55,7 @@ NEXT_STEPS: dict[Gap, tuple[str, str]] = {
 
 
 @dataclass(frozen=True)
-class Cause:
+class ExplainedCause:
     fault: type[Fault]
     step: int | None
     quotes: tuple[Quoted, ...]
@@ -65,7 +65,7 @@ class Cause:
 class Debrief:
     right: bool
     headline: str
-    causes: tuple[Cause, ...]
+    causes: tuple[ExplainedCause, ...]
     """The first names the class."""
     judgement: str
     """Why the learner's class does or does not hold."""
@@ -90,7 +90,7 @@ class Debrief:
 def debrief(case: Case, key: Key, attempt: Attempt, verdict: Verdict) -> Debrief:
     verdict = attempt.verdict or verdict  # Another window may have given one first.
     answers: tuple[Answer, ...] = ()
-    causes = [Cause(kind, None, ()) for kind in _known(key.faults)]
+    causes = [ExplainedCause(kind, None, ()) for kind in _known(key.faults)]
     herrings: tuple[str, ...] = ()
     without_fault: Record | str
     try:
@@ -146,7 +146,7 @@ def _known(names: Sequence[str]) -> list[type[Fault]]:
     return [known_faults()[name] for name in names if name in known_faults()]
 
 
-def _causes(reruns: Reruns, key: Key, faults: Sequence[Fault]) -> Iterator[Cause]:
+def _causes(reruns: Reruns, key: Key, faults: Sequence[Fault]) -> Iterator[ExplainedCause]:
     """The key places only its first cause. Any other is placed as that one was."""
     case, trial = reruns.env.case, reruns.faulty
     if not (key.faults and key.steps) or len(trial.record.steps) != len(case.steps):
@@ -154,12 +154,12 @@ def _causes(reruns: Reruns, key: Key, faults: Sequence[Fault]) -> Iterator[Cause
     first, *others = key.faults
     if fault := next((f for f in faults if f.name == first and trial.steps_fired(f)), None):
         quotes = deciding_quotes(reruns, fault, key.steps, key.evidence)
-        yield Cause(type(fault), key.steps[0], quotes)
+        yield ExplainedCause(type(fault), key.steps[0], quotes)
     for cause in find_causes(trial, faults) if others else ():
         if cause.fault is not fault and cause.fault.name in others:
             found = label(as_case(trial), trial, [cause])
             quotes = deciding_quotes(reruns, cause.fault, found.steps, [*map(str, found.evidence)])
-            yield Cause(type(cause.fault), found.steps[0], quotes)
+            yield ExplainedCause(type(cause.fault), found.steps[0], quotes)
 
 
 def _herrings(key: Key, trial: LabTrial) -> tuple[str, ...]:
@@ -193,7 +193,7 @@ def _against_par(case: Case, key: Key, attempt: Attempt) -> str:
     return f"You ran {count(run, 'experiment')}, {standing}" + f" ({par(key)})" * bool(over) + "."
 
 
-def _headline(key: Key, verdict: Verdict, causes: Sequence[Cause]) -> str:
+def _headline(key: Key, verdict: Verdict, causes: Sequence[ExplainedCause]) -> str:
     opening = "Correct." if verdict.layer == key.layer else "Not this time."
     if key.next_step:
         return f"{opening} The evidence cannot settle this case."
