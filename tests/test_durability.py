@@ -138,7 +138,8 @@ def suite(harm="pass"):
     Path("test_it.py").write_text(KILLING + SUITE.format(harm=harm))
     flags = ["-s", "-p", "pytest_faultlab", "-p", "no:cacheprovider", "--rootdir=."]
     env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    command = [sys.executable, "-m", "pytest", "--assert=plain", *flags]
+    # pytest's own style of traceback looks up the file of every module that the fork inherited.
+    command = [sys.executable, "-m", "pytest", "--assert=plain", "--tb=native", *flags]
     return forked.run(command, env=env, capture_output=True).returncode
 
 

@@ -14,7 +14,7 @@ from tests import forked
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = Path(__file__).parent / "program"
-PYTEST = "-m", "pytest", "-p", "labs.pytest_plugin", "-p", "no:cacheprovider"
+PYTEST = "-m", "pytest", "-p", "labs.pytest_plugin", "-p", "no:cacheprovider", "--tb=native"
 WITH_LIBRARIES_LOADED = partial(forked.run, fresh=True)
 
 

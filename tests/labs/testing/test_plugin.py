@@ -98,13 +98,13 @@ def run_pytest(folder, *flags, run=forked.run, **options):
     return run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8", **options)
 
 
-@pytest.fixture(scope="module", params=["-n0", "-n1"])
+@pytest.fixture(scope="module", params=["-n0 --tb=native", "-n1"])
 def suite(request, tmp_path_factory):
     """The folder, and what was said of each test: nothing, if it passed."""
     folder = tmp_path_factory.mktemp("suite")
     (folder / "test_it.py").write_text(SUITE)
     plugins = "-p", "faultlab", "-p", "anyio.pytest_plugin", "-p", "xdist.plugin"
-    run_pytest(folder, *plugins, request.param, "--strict-markers", "--junitxml=out.xml")
+    run_pytest(folder, *plugins, *request.param.split(), "--strict-markers", "--junitxml=out.xml")
     cases = ElementTree.parse(folder / "out.xml").iter("testcase")
     return folder, {case.get("name"): "".join(case.itertext()) for case in cases}
 
