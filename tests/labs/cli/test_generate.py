@@ -21,6 +21,7 @@ from transcripts.errors import InputError
 
 SEED = 918273645546
 BUNDLE = Path("set/bundle.zip")
+ONE_CASE = "--count", 1, "--seed", 1
 
 
 @pytest.fixture
@@ -103,8 +104,8 @@ def test_a_key_is_never_overwritten_nor_are_cases_whose_key_was_moved(generate):
 def test_a_second_run_at_once_is_turned_away(generate, monkeypatch):
     monkeypatch.setattr(set_folder, "LOCK_WAIT", 0.01)
     with set_folder.SetFolder(Path("set")).held():
-        assert "another faultlab is writing" in generate("--count", 1).err
-    assert generate("--count", 1).status == 0
+        assert "another faultlab is writing" in generate(*ONE_CASE).err
+    assert generate(*ONE_CASE).status == 0
 
 
 @pytest.mark.parametrize("adding", [False, True])
@@ -113,9 +114,9 @@ def test_a_run_killed_at_its_last_move_leaves_no_trace_on_the_next(generate, mon
         patch.setattr(set_folder.SetFolder, "_discard_draft", lambda self: None)
         raise KeyboardInterrupt
 
-    flags = ["--count", 1, *["--add"] * adding]
+    flags = [*ONE_CASE, *["--add"] * adding]
     if adding:
-        generate("--count", 1, ids=["first"])
+        generate(*ONE_CASE, ids=["first"])
     with monkeypatch.context() as patch:
         patch.setattr(set_folder, "write_bundle", die)
         assert generate(*flags, ids=["gone"]).status == 130
@@ -157,7 +158,7 @@ def test_level_three_is_long_and_full_of_anomalies_or_refused(generate):
 
 
 def test_a_bundle_opens_by_id_and_gains_debriefs_on_release(generate, faultlab):
-    generate("--count", 1)
+    generate(*ONE_CASE)
     unpack(BUNDLE, "Ada.L", Path("mine"))
     assert files("mine") == files("set/students/Ada.L")
     with pytest.raises(InputError, match="no cases for the id 'eve'"):
@@ -174,7 +175,7 @@ def test_a_bundle_opens_by_id_and_gains_debriefs_on_release(generate, faultlab):
 
 
 def test_an_id_opens_however_its_accents_were_typed(generate):
-    generate("--count", 1, ids=["Zoe\u0308 O\u2019Neil"])
+    generate(*ONE_CASE, ids=["Zoe\u0308 O\u2019Neil"])
     unpack(BUNDLE, "ZOË o'neil", Path("mine"))
     assert len(files("mine")) == 1
 
@@ -184,7 +185,7 @@ def test_a_set_too_large_to_hold_is_refused_before_any_work(generate):
 
 
 def test_release_writes_nowhere_but_in_the_set(generate, faultlab):
-    generate("--count", 1)
+    generate(*ONE_CASE)
     data = json.loads(Path("set/key.json").read_bytes())
     data["cases"][0]["file"] = "../outside.json"
     Path("set/key.json").write_text(json.dumps(data))

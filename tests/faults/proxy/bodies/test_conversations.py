@@ -97,11 +97,11 @@ def test_conversations_at_once_fare_as_each_does_alone():
         for api in APIS
     }
 
-    @given(st.sampled_from(APIS), st.randoms(use_true_random=False))
-    def in_any_order(api, random):
+    @given(st.sampled_from(APIS), st.permutations([*range(5)] * 4))
+    def in_any_order(api, order):
         client = Client(api, *specs)
         running, together = [client.steps(each) for each in histories], [[] for _ in histories]
-        for who in random.sample([*range(5)] * 4, k=20):
+        for who in order:
             together[who].append(next(running[who]).body)
         assert together == alone[api]
 
