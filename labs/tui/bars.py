@@ -48,6 +48,10 @@ class ClickableBar(Widget):
     def render(self) -> Content:
         return Content().join(self.labels())
 
+    def fits(self, labels: list[Content]) -> bool:
+        """The space that ends the last label may be cut off."""
+        return sum(each.cell_length for each in labels) <= self.size.width + 1
+
     def _label_at(self, x: int) -> int | None:
         ends = accumulate(each.cell_length for each in self.labels())
         return next((at for at, end in enumerate(ends) if x < end), None)
@@ -65,7 +69,7 @@ class ClickableBar(Widget):
 
 
 class KeyBar(ClickableBar):
-    """The keys that apply just now. It closes up where they would not fit."""
+    """The keys that apply just now. If they do not fit it closes up, and then leaves some out."""
 
     keys: reactive[tuple[ActiveBinding, ...]] = reactive(())
 
@@ -89,9 +93,14 @@ class KeyBar(ClickableBar):
 
     def labels(self) -> list[Content]:
         roomy = [self._label(at, " ") for at in range(len(self.keys))]
-        if sum(each.cell_length for each in roomy) <= self.size.width + 1:
+        if self.fits(roomy):
             return roomy
-        return [self._label(at, "") for at in range(len(self.keys))]
+        labels = [self._label(at, "") for at in range(len(self.keys))]
+        if self.keys[-1].binding.action == "help":  # It stays in view, since it lists the others.
+            for at in reversed(range(len(labels) - 1)):
+                if not self.fits(labels):
+                    labels[at] = Content()
+        return labels
 
     def _label(self, at: int, margin: str) -> Content:
         key = self.keys[at]

@@ -38,15 +38,20 @@ class TabBar(ClickableBar):
     locked: reactive[tuple[Layer, ...]] = reactive(())
 
     def labels(self) -> list[Content]:
-        return [self._label(at, layer) for at, layer in enumerate(LAYERS)]
+        """Where the names do not fit, only the open tab keeps its own."""
+        named = [self._label(at, layer, True) for at, layer in enumerate(LAYERS)]
+        if self.fits(named):
+            return named
+        return [self._label(at, layer, layer == self.open_layer) for at, layer in enumerate(LAYERS)]
 
-    def _label(self, at: int, layer: Layer) -> Content:
+    def _label(self, at: int, layer: Layer, named: bool) -> Content:
         style = "" if at == self.hovered else "$foreground 50%"
         if layer == self.open_layer:
             style = "bold $text-accent"
         if layer in self.locked:
             style = "italic $foreground 30%"
-        return Content.styled(f" {at + 1} {layer.title()}{' ✓' * (layer in self.cleared)} ", style)
+        name, tick = f" {layer.title()}" * named, " ✓" * (layer in self.cleared)
+        return Content.styled(f" {at + 1}{name}{tick} ", style)
 
     def render(self) -> Content:
         widths = [each.cell_length for each in self.labels()]

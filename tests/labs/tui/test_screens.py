@@ -54,3 +54,16 @@ async def test_the_key_under_the_mouse_is_explained_to_its_last_letter(tmp_path,
                 learner.app.post_message(MouseMove(None, x, 23, 0, 0, 0, False, False, False))
                 await learner.settle()
                 assert bar.tooltip.startswith(tooltip)
+
+
+@piloted
+async def test_the_help_key_and_every_tab_stay_in_reach_where_the_bars_are_too_short(tmp_path):
+    path = saved_case(tmp_path, "flights", "stale_result")
+    async with lab(path, "free", size=(60, 24)) as learner:
+        await learner.press("4")
+        assert "1  2  3  4 Model" in learner.sees
+        await learner.click(" 2  3")
+        assert "1  2 Harness  3  4" in learner.sees
+        assert learner.lines[-1].rstrip().endswith(" c clear ? help")
+        await learner.click("? help")
+        assert "Keys and terms" in learner.sees
