@@ -15,9 +15,10 @@ else:
 
     def __getattr__(name: str) -> object:
         """Imported on first use, since reading another program's log needs no case."""
-        if name not in __all__:
+        if name not in (*__all__, "case"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.case"), name)
+        case = import_module(f"{__name__}.case")
+        return case if name == "case" else getattr(case, name)
 
 
 moved.install()

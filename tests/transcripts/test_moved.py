@@ -42,3 +42,8 @@ def first_of_each_package():
 def test_an_old_path_may_be_a_programs_first_import(old):
     package, _, name = old.rpartition(".")
     forked.run([sys.executable, "-c", f"from {package} import {name}"], fresh=True, check=True)
+
+
+def test_the_package_alone_still_leads_to_the_module_of_cases():
+    program = "import transcripts; assert transcripts.case.Case is transcripts.Case"
+    forked.run([sys.executable, "-c", program], fresh=True, check=True)
