@@ -4,10 +4,12 @@ import json
 
 import pytest
 
-from transcripts import load
+from transcripts import InputError, load
 from transcripts.ledger import ledger
 from transcripts.ledger.timing import Timing, timing
 from transcripts.readers import read_log
+from transcripts.reading.reader import reading
+from transcripts.reading.source import Source
 
 CASSETTE = """
 interactions:
@@ -80,3 +82,18 @@ def test_what_only_yaml_can_hold_is_read_as_json(read, written, value):
 def test_a_value_of_the_wrong_type_costs_only_itself(read, tmp_path):
     assert arguments_in(read(archive(time="500"))) == {}
     assert read_log(tmp_path / "log").skipped == {"unreadable value at entry 1.time": 1}
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        (TypeError("unsupported operand"), "a value is of the wrong type"),
+        (AttributeError("'int' object has no attribute 'get'"), "a value is of the wrong type"),
+        (ValueError("invalid literal"), "a value is not in the expected form"),
+        (KeyError("url"), "'url' is missing"),
+    ],
+)
+def test_what_a_reader_cannot_get_past_is_one_line_about_the_file(error, cause):
+    with pytest.raises(InputError) as refusal, reading(Source("log"), "har"):
+        raise error
+    assert str(refusal.value) == f"log: not a valid har log: {cause}"
