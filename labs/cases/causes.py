@@ -17,7 +17,7 @@ _INTO_HISTORY = (Retrieval, ResultDelivery, HistoryUpdate)
 
 
 @dataclass(frozen=True)
-class Cause:
+class InjectedCause:
     fault: Fault
     step: int
     """Its firing after which switching it off no longer helps."""
@@ -31,11 +31,11 @@ class _Act(NamedTuple):
     step: int
 
 
-def find_causes(trial: LabTrial, faults: Sequence[Fault]) -> list[Cause]:
+def find_causes(trial: LabTrial, faults: Sequence[Fault]) -> list[InjectedCause]:
     """For a failed trial that passes without its faults. The earliest layer comes first."""
     fired = [fault for fault in faults if trial.steps_fired(fault)]
     if len(fired) == 1:
-        return [Cause(fired[0], _decisive_step(trial, fired[0]), trial.unmet[0])]
+        return [InjectedCause(fired[0], _decisive_step(trial, fired[0]), trial.unmet[0])]
     # What two faults left in one history cannot be taken out apart.
     in_history = [at for at, fault in enumerate(fired) if fault.seam in _INTO_HISTORY]
     lingering = in_history[0] if len(in_history) == 1 else None
@@ -53,11 +53,11 @@ def find_causes(trial: LabTrial, faults: Sequence[Fault]) -> list[Cause]:
             run.step()
         return again.unmet
 
-    causes: dict[int, Cause] = {}
+    causes: dict[int, InjectedCause] = {}
     for harm in harms(acts, trial.unmet, undone):
         at, step = _answerable(harm.event, acts, fired)
         firing = max(each for each in trial.steps_fired(fired[at]) if each <= step)
-        causes.setdefault(at, Cause(fired[at], firing, (harm.lost or trial.unmet)[0], step))
+        causes.setdefault(at, InjectedCause(fired[at], firing, (harm.lost or trial.unmet)[0], step))
     return sorted(causes.values(), key=lambda cause: LAYERS.index(cause.fault.layer))
 
 

@@ -14,7 +14,7 @@ from faults.seams import HistoryUpdate, Request, Retrieval
 from faults.simulated.facts import read
 from labs.authoring.requirements import LIMITS
 from labs.authoring.small_talk import SMALL_TALK
-from labs.cases.causes import Cause
+from labs.cases.causes import InjectedCause
 from labs.cases.trial import LabTrial
 from transcripts.case import Case, Requirement
 from transcripts.record import Context, Step
@@ -27,7 +27,7 @@ class Label:
     other_step: int | None = None
 
 
-def label(case: Case, trial: LabTrial, causes: Sequence[Cause]) -> Label:
+def label(case: Case, trial: LabTrial, causes: Sequence[InjectedCause]) -> Label:
     """The steps are those of the first cause. The evidence for any of them is sound."""
     first, *others = (_label_of(case, trial, cause) for cause in causes)
     evidence = dict.fromkeys(each for one in (first, *others) for each in one.evidence)
@@ -39,7 +39,7 @@ def label(case: Case, trial: LabTrial, causes: Sequence[Cause]) -> Label:
     return replace(first, other_step=next((at for at in alike if at not in first.steps), None))
 
 
-def _label_of(case: Case, trial: LabTrial, found: Cause) -> Label:
+def _label_of(case: Case, trial: LabTrial, found: InjectedCause) -> Label:
     cause, decisive, want = found.fault, found.step, found.broke
     written, over_limit = _wrong_write(case, trial, want), want.name in LIMITS
     action = written or (over_limit and _overrun(case, trial, want)) or len(case.steps)
@@ -106,7 +106,7 @@ def _outdated(case: Case, step: Step) -> list[Evidence]:
     return [*filter(None, (Evidence.of_description(case, name) for name in altered))]
 
 
-def _in_the_words(case: Case, trial: LabTrial, cause: Cause, action: int) -> Label:
+def _in_the_words(case: Case, trial: LabTrial, cause: InjectedCause, action: int) -> Label:
     """The turn that was reworded. What was never said is missing from the task's own turn too."""
     meant, said = trial.setup.task.script, case.script
     pairs = enumerate(zip(meant.turns, said.turns, strict=True), 1)
