@@ -4,10 +4,12 @@ The table is the truth. A call writes it out, uses the file system, and reports 
 effects, so a replay on a copy of the world needs no folder from the run. Nothing is ever executed.
 """
 
+from collections.abc import Callable
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, wraps
 from pathlib import PurePosixPath
-from typing import Annotated, Any
+from posixpath import normpath
+from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import Field, field_validator
 
@@ -29,6 +31,7 @@ from transcripts.util.text import as_text
 
 MAX_FILES = 200
 
+T = TypeVar("T")
 Place = Annotated[str, Field(description="Relative to the workspace")]
 Files = tuple[tuple[str, File], ...]
 
@@ -90,16 +93,35 @@ class Moved(Frozen):
     now_at: str
 
 
+def _remembered(function: Callable[..., T]) -> Callable[..., T]:
+    """Diagnosis makes the same call a hundred times, and each would go to the disk."""
+
+    @wraps(function)
+    def call(world: Workspace, *given: str, **named: str) -> T:
+        result, refusal = _outcome(function, tuple(world.files.items()), *given, **named)
+        if refusal:
+            raise ToolError(refusal)
+        return cast(T, result)
+
+    return call
+
+
+@lru_cache(maxsize=256)
+def _outcome(
+    function: Callable[..., object], files: Files, *given: str, **named: str
+) -> tuple[object, str | None]:
+    """The result or the refusal, since a cache keeps no exception."""
+    try:
+        return function(Workspace(files=dict(files)), *given, **named), None
+    except ToolError as refusal:
+        return None, str(refusal)
+
+
 @tool(seconds=0.2)
+@_remembered
 def list_files(world: Workspace, folder: Place = ".") -> Listing:
     """Every file under a folder, at any depth."""
-    return _list(tuple(world.files.items()), folder)
-
-
-# Diagnosis makes the same call a hundred times, and each would go to the disk.
-@lru_cache(maxsize=64)
-def _list(files: Files, folder: str) -> Listing:
-    scratch = shared(dict(files))
+    scratch = shared(world.files)
     entries = [
         Entry(path=scratch.name(each), bytes=each.stat().st_size, modified=modified_on(each))
         for each in scratch.under(scratch.folder(folder))
@@ -108,14 +130,10 @@ def _list(files: Files, folder: str) -> Listing:
 
 
 @tool(seconds=0.3)
+@_remembered
 def search(world: Workspace, text: Annotated[str, Field(min_length=1)], folder: Place) -> Matches:
     """The lines that hold some text, in the files of one folder. Subfolders are not searched."""
-    return _search(tuple(world.files.items()), text, folder)
-
-
-@lru_cache(maxsize=64)
-def _search(files: Files, text: str, folder: str) -> Matches:
-    scratch = shared(dict(files))
+    scratch = shared(world.files)
     place = scratch.folder(folder)
     matches = [
         Match(path=scratch.name(each), line=number, text=line.strip())
@@ -128,27 +146,19 @@ def _search(files: Files, text: str, folder: str) -> Matches:
 
 
 @tool(seconds=0.1)
+@_remembered
 def read_file(world: Workspace, path: Place) -> Contents:
     """The whole text of a file."""
-    return _read(tuple(world.files.items()), path)
-
-
-@lru_cache(maxsize=64)
-def _read(files: Files, path: str) -> Contents:
-    return Contents(path=path, content=read_from(shared(dict(files)).file(path)).content)
+    return Contents(path=path, content=read_from(shared(world.files).file(path)).content)
 
 
 @tool(seconds=0.3, writes=True)
+@_remembered
 def edit_file(
     world: Workspace, path: Place, old: Annotated[str, Field(min_length=1)], new: str
 ) -> Write:
     """Replace every occurrence of some text in a file."""
-    return _edit(tuple(world.files.items()), path, old, new)
-
-
-@lru_cache(maxsize=64)
-def _edit(files: Files, path: str, old: str, new: str) -> Write:
-    with private(dict(files)) as scratch:
+    with private(files := _files_at(world, path)) as scratch:
         file = read_from(place := scratch.file(path))
         if not (times := file.content.count(old)):
             raise ToolError(f"{path} does not hold {old!r}.")
@@ -156,24 +166,26 @@ def _edit(files: Files, path: str, old: str, new: str) -> Write:
             raise ToolError(f"A file may hold at most {MAX_CHARACTERS:,} characters.")
         # The date stays, since a tool has no clock but the real one.
         write_to(place, file.replace(content=file.content.replace(old, new)))
-        return Write(Edited(path=path, replaced=times), scratch.changes(dict(files)))
+        return Write(Edited(path=path, replaced=times), scratch.changes(files))
 
 
 @tool(seconds=0.4, writes=True)
+@_remembered
 def move_file(world: Workspace, path: Place, folder: Place) -> Write:
     """Move a file into an existing folder. Nothing is overwritten."""
-    return _move(tuple(world.files.items()), path, folder)
-
-
-@lru_cache(maxsize=64)
-def _move(files: Files, path: str, folder: str) -> Write:
-    with private(dict(files)) as scratch:
+    with private(files := _files_at(world, path, folder)) as scratch:
         source = scratch.file(path)
         target = scratch.place(scratch.name(scratch.folder(folder) / source.name))
         if target.exists():
             raise ToolError(f"{scratch.name(target)} already exists.")
         source.rename(target)
-        return Write(Moved(path=path, now_at=scratch.name(target)), scratch.changes(dict(files)))
+        return Write(Moved(path=path, now_at=scratch.name(target)), scratch.changes(files))
+
+
+def _files_at(world: Workspace, *places: str) -> dict[str, File]:
+    """The files at or under these places. A call that names them can meet no others."""
+    starts = tuple(f"{normpath(place)}/".removeprefix("./") for place in places)
+    return {name: file for name, file in world.files.items() if f"{name}/".startswith(starts)}
 
 
 def policy(world: Workspace) -> Policy:

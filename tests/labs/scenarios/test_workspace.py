@@ -18,8 +18,7 @@ WORLD = Workspace(files={"a/note.txt": NOTE, "b/note.txt": NOTE, "c/deep/other.t
 @pytest.fixture(autouse=True)
 def scratch_folders_inside_tmp_path(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    for tool in ("_list", "_search", "_read", "_edit", "_move"):
-        getattr(workspace, tool).cache_clear()
+    workspace._outcome.cache_clear()
     _cached.cache_clear()
     yield
     _cached.cache_clear()
@@ -53,6 +52,20 @@ def test_a_move_keeps_the_date_and_never_overwrites():
     assert after.files["c/note.txt"] == NOTE
     assert "a/note.txt" not in after.files
     assert run("move_file", path="a/note.txt", folder="b").value == "b/note.txt already exists."
+
+
+@pytest.mark.parametrize(
+    ("path", "folder", "result"),
+    [
+        ("./c//deep/other.txt", "./a/", {"path": "./c//deep/other.txt", "now_at": "a/other.txt"}),
+        ("a/note.txt", ".", {"path": "a/note.txt", "now_at": "note.txt"}),
+        ("a/note.txt", "./b/.", "b/note.txt already exists."),
+        ("a/note.txt", "c/dee", "There is no folder 'c/dee'."),
+        ("c/deep", "a", "There is no file 'c/deep'."),
+    ],
+)
+def test_a_move_finds_its_places_however_they_are_written_and_however_often(path, folder, result):
+    assert [run("move_file", path=path, folder=folder).value for _ in range(2)] == [result] * 2
 
 
 @pytest.mark.parametrize(
