@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from transcripts.base import Frozen
 from transcripts.messages import Message, Text
@@ -42,21 +43,28 @@ class Retriever:
 
     def search(self, query: str) -> tuple[Document, ...]:
         """The current editions that match best."""
-        terms = [f'"{word}"' for word in re.findall(rf"\w{{{SHORTEST_TERM},}}", query)]
-        if not terms:
-            return ()
         current = self.current()
-        with closing(sqlite3.connect(":memory:")) as index:
-            index.execute("CREATE VIRTUAL TABLE docs USING fts5(title, text, tokenize=porter)")
-            index.executemany(
-                "INSERT INTO docs(rowid, title, text) VALUES (?, ?, ?)",
-                [(row, each.title, each.text) for row, each in enumerate(current)],
-            )
-            hits = index.execute(
-                "SELECT rowid FROM docs WHERE docs MATCH ? ORDER BY bm25(docs, ?), rowid LIMIT ?",
-                (" OR ".join(terms), TITLE_WEIGHT, self.limit),
-            )
-            return tuple(current[row] for (row,) in hits)
+        pages = tuple((each.title, each.text) for each in current)
+        return tuple(current[row] for row in _best_rows(pages, query, self.limit))
+
+
+@lru_cache(maxsize=64)
+def _best_rows(pages: tuple[tuple[str, str], ...], query: str, limit: int) -> tuple[int, ...]:
+    """Kept, since every rerun of a case asks the same of the same titles and texts."""
+    terms = [f'"{word}"' for word in re.findall(rf"\w{{{SHORTEST_TERM},}}", query)]
+    if not terms:
+        return ()
+    with closing(sqlite3.connect(":memory:")) as index:
+        index.execute("CREATE VIRTUAL TABLE docs USING fts5(title, text, tokenize=porter)")
+        index.executemany(
+            "INSERT INTO docs(rowid, title, text) VALUES (?, ?, ?)",
+            [(row, *page) for row, page in enumerate(pages)],
+        )
+        hits = index.execute(
+            "SELECT rowid FROM docs WHERE docs MATCH ? ORDER BY bm25(docs, ?), rowid LIMIT ?",
+            (" OR ".join(terms), TITLE_WEIGHT, limit),
+        )
+        return tuple(row for (row,) in hits)
 
 
 def similarity(one: str, other: str) -> float:

@@ -35,8 +35,8 @@ def replay(
     started it gives what those steps ended on, unless its task has been edited.
     """
     run = AgentLoop(agent, snapshot(case, step, exchange, agent, world_type), case.conditions)
-    recorded = case.step(step).exchanges[exchange - 1]
-    inside = [each for each in case.steps if each.parent == CallRef(step=step, exchange=exchange)]
+    recorded, place = case.step(step).exchanges[exchange - 1], CallRef(step=step, exchange=exchange)
+    inside = [each for each in case.steps if each.parent and each.parent == place]
     if not inside or call != recorded.call:
         return run.use_tool(call)
     last, name = inside[-1], inside[0].agent or MAIN
@@ -59,17 +59,17 @@ def snapshot(
     with_user = case.request(case.step(waiting[-1]).designed).messages if waiting else history
     own = [each for each in earlier if _same_conversation(each, step)]
     served = [each for each in own if each.source == "model"]
-    called = {e.asked.name for at, n, e in case.exchanges() if (at.number, n) < (number, exchange)}
+    called = (e.asked.name for at, n, e in case.exchanges() if (at.number, n) < (number, exchange))
     return Snapshot(
         world=world,
         now=step.started or case.clock,
         history=history,
         turns=case.script.turns[sum(each.author == "user" for each in with_user) :],
         answers=case.script.answers,
-        busy_tool=None if busy in called else busy,
+        busy_tool=None if busy is None or busy in called else busy,
         step=number,
         spent=sum(agent.price(each.usage) or 0 for each in earlier if each.number not in waiting),
-        warned=any(map(_holds_warning, history)),
+        warned=case.conditions.cost_limit is not None and any(map(_holds_warning, history)),
         retried=bool(own) and (own[-1].source == "error" or own[-1].stop == "length"),
         cached=case.request(served[-1].context) if served else Request(()),
         agent=step.agent or MAIN,
