@@ -7,7 +7,6 @@ The cases come from faultlab's own scenarios, so this shows consistency, not acc
 
 import argparse
 import sys
-import tempfile
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -21,8 +20,9 @@ from labs.cases.herrings import HERRINGS, draw_herrings
 from labs.cases.prepare import aims_of, faults_of
 from labs.cases.replay_env import replay_env_for
 from labs.scenarios import known_scenarios
-from transcripts import load
 from transcripts.base import LAYERS
+from transcripts.case import record_from
+from transcripts.files import stored_object
 
 SEEDS = 50
 DRAWN = 300
@@ -79,10 +79,8 @@ _build_once = lru_cache(maxsize=1000)(build)
 @lru_cache(maxsize=2000)
 def _diagnose_file(content):
     """Tests ask for the same cases, and faults that never fire all give the same file."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "case.json")
-        path.write_bytes(content)
-        case = load(path)
+    path = Path("case.json")
+    case = record_from(stored_object(content, path), path)
     return diagnose(case, replay_env_for(case))
 
 

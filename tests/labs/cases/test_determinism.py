@@ -8,26 +8,38 @@ from pathlib import Path
 from freezegun import freeze_time
 
 from labs.cases.build import build
+from labs.cases.prepare import draw
+from labs.scenarios import known_scenarios
 from tests.bench.consistency import pairs
 
+SEEDS = (1, 2, 3)
+"""Not 0, whose runs `pairs` makes and keeps before the date is changed."""
 
-def fingerprint(scenario, seed, kind):
+
+def case_and_key(scenario, seed, kind):
     built = build(scenario, seed, [kind.name], ["retried_read"])
-    text = built.case.model_dump_json() + built.key.model_dump_json()
-    return hashlib.sha256(text.encode()).hexdigest()
+    return built.case.model_dump_json() + built.key.model_dump_json()
+
+
+def task(scenario, seed):
+    return repr({**vars(draw(known_scenarios()[scenario], seed)), "aim": None})
 
 
 def fingerprints():
-    """A digest of the case and the key, for every scenario and fault."""
-    return [fingerprint(scenario, seed, kind) for seed, (scenario, kind) in enumerate(pairs())]
+    """For every scenario and fault, a digest of a case, its key, and the task of one more seed."""
+    texts = (
+        case_and_key(scenario, SEEDS[at % len(SEEDS)], kind) + task(scenario, at)
+        for at, (scenario, kind) in enumerate(pairs())
+    )
+    return [hashlib.sha256(text.encode()).hexdigest() for text in texts]
 
 
 def fingerprints_on_another_day():
-    gc.set_threshold(100_000)  # As conftest.py does, which this process never reads.
+    gc.set_threshold(100_000, 1_000_000)  # As conftest.py does, which this process never reads.
     # This builds the lazy validators, which pydantic cannot do while time is frozen.
-    # The seed is not used below, so no run that is kept from today can stand in for one then.
+    # Its seed is none of `SEEDS`, so no run that is kept from today can stand in for one then.
     for scenario, kind in dict(pairs()).items():
-        fingerprint(scenario, len(pairs()), kind)
+        case_and_key(scenario, 0, kind)
     with freeze_time("2041-03-09 23:59"):
         return fingerprints()
 

@@ -92,8 +92,8 @@ def test_clean_runs_pass_and_no_two_read_alike(scenario):
     assert len({found.built.case.script.turns for found in cases}) == SEEDS
 
 
-@every_scenario
 @pytest.mark.parametrize("herring", HERRINGS)
+@every_scenario  # Changes slowest, so that a draw is still kept when the next herring wants it.
 def test_a_red_herring_alone_shows_and_blames_nothing(scenario, herring):
     for seed in range(SEEDS):
         found = examine_built(build(scenario, seed, herrings=[herring]))
