@@ -5,8 +5,8 @@ been answered before.
 """
 
 import hashlib
+import pickle
 from collections.abc import Callable
-from copy import deepcopy
 from functools import lru_cache
 from typing import TypeVar
 
@@ -21,16 +21,26 @@ MOST_ITEMS = 2048
 MOST_REPLIES = 8192
 
 
+def _cloned(value: T) -> T:
+    """As `deepcopy`, in a fraction of the time."""
+    clone: T = pickle.loads(pickle.dumps(value))
+    return clone
+
+
 def _once_each(compute: Callable[[Item], T]) -> Callable[[Item], T]:
-    """A cache by identity, since messages and tools hold dicts and so cannot be hashed."""
-    known: dict[int, tuple[T, Item]] = {}
+    """A cache by identity, since messages and tools hold dicts and so cannot be hashed.
+
+    A fault may change a call's arguments in place, so an entry lasts while they equal its copy.
+    """
+    known: dict[int, tuple[T, Item, object, object]] = {}
 
     def cached(item: Item) -> T:
-        if (entry := known.get(id(item))) is None:
+        if (entry := known.get(id(item))) is None or entry[2] != entry[3]:
             if len(known) >= MOST_ITEMS:
                 known.clear()
+            given = [call.arguments for call in item.calls] if isinstance(item, Message) else []
             # While the entry holds the item, no other can have its id.
-            entry = known[id(item)] = compute(item), item
+            entry = known[id(item)] = compute(item), item, given, given and _cloned(given)
         return entry[0]
 
     return cached
@@ -71,7 +81,7 @@ def _copied(reply: Reply) -> Reply:
     """Each run gets its own message, since a fault could change a call's arguments in place."""
     message = reply.message and reply.message.replace(
         parts=tuple(
-            part.replace(arguments=deepcopy(part.arguments)) if isinstance(part, ToolCall) else part
+            part.replace(arguments=_cloned(part.arguments)) if isinstance(part, ToolCall) else part
             for part in reply.message.parts
         )
     )

@@ -82,6 +82,21 @@ def test_a_call_that_is_changed_in_place_changes_no_other_reply():
         made.arguments["value"].append(2)
 
 
+def test_an_earlier_call_that_is_changed_in_place_misleads_no_other_run():
+    def decide(facts):
+        return Move(facts.seen[0].call.arguments["value"])
+
+    def longer(request):
+        return replace(request, messages=(*request.messages, note("Again.", NOON)))
+
+    model, edited = SimulatedModel(PHRASES, decide, untouched), conversation()
+    before = model(edited).usage.input
+    edited.messages[2].calls[0].arguments["value"] = "something longer"
+    assert model(edited).usage.input > before
+    said = [model(longer(each)).message.text for each in (edited, conversation())]
+    assert said == ["something longer", "a"]
+
+
 def test_a_result_that_is_changed_in_place_is_read_afresh():
     def decide(facts):
         return Move(str(facts.seen[0].value["rows"].pop()))
