@@ -7,8 +7,9 @@ been answered before.
 import hashlib
 import pickle
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from transcripts.calls import Reply
 from transcripts.messages import Message, Request, ToolCall, ToolSpec
@@ -27,21 +28,36 @@ def _cloned(value: T) -> T:
     return clone
 
 
+def _dicts_in(item: Item) -> list[object]:
+    if isinstance(item, Message):
+        return [call.arguments for call in item.calls]
+    return [item.parameters]
+
+
+@dataclass(slots=True)
+class _Computed(Generic[T]):
+    value: T
+    item: Item
+    """While it is held, no other can have its id."""
+    dicts: list[object]
+    dicts_then: list[object]
+
+
 def _once_each(compute: Callable[[Item], T]) -> Callable[[Item], T]:
     """A cache by identity, since messages and tools hold dicts and so cannot be hashed.
 
-    A fault may change a call's arguments in place, so an entry lasts while they equal its copy.
+    A fault may change those dicts in place, so an entry lasts while they equal its copy of them.
     """
-    known: dict[int, tuple[T, Item, object, object]] = {}
+    known: dict[int, _Computed[T]] = {}
 
     def cached(item: Item) -> T:
-        if (entry := known.get(id(item))) is None or entry[2] != entry[3]:
+        if (entry := known.get(id(item))) is None or entry.dicts != entry.dicts_then:
             if len(known) >= MOST_ITEMS:
                 known.clear()
-            given = [call.arguments for call in item.calls] if isinstance(item, Message) else []
-            # While the entry holds the item, no other can have its id.
-            entry = known[id(item)] = compute(item), item, given, given and _cloned(given)
-        return entry[0]
+            dicts = _dicts_in(item)
+            entry = _Computed(compute(item), item, dicts, dicts and _cloned(dicts))
+            known[id(item)] = entry
+        return entry.value
 
     return cached
 

@@ -97,6 +97,16 @@ def test_an_earlier_call_that_is_changed_in_place_misleads_no_other_run():
     assert said == ["something longer", "a"]
 
 
+def test_a_schema_that_is_changed_in_place_makes_another_request():
+    model, asked = counting_model()
+    tool = echo.spec.replace(parameters={"properties": {}})
+    request = replace(conversation(), tools=(tool,))
+    model(request)
+    tool.parameters["properties"]["loudly"] = {"type": "boolean"}
+    model(request)
+    assert ["loudly" in each.offered["echo"] for each in asked] == [False, True]
+
+
 def test_a_result_that_is_changed_in_place_is_read_afresh():
     def decide(facts):
         return Move(str(facts.seen[0].value["rows"].pop()))
