@@ -21,11 +21,18 @@ def frames(browser, direction):
     )
 
 
-def touch(browser, *points):
-    for index, (x, y) in enumerate(points):
-        kind = "touchMove" if index else "touchStart"
-        browser.send("Input.dispatchTouchEvent", type=kind, touchPoints=[{"x": x, "y": y}])
-    browser.send("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+def finger(browser, kind, *points):
+    at = [{"x": x, "y": y} for x, y in points]
+    browser.send("Input.dispatchTouchEvent", type=f"touch{kind}", touchPoints=at)
+
+
+def tap(browser, x, y):
+    finger(browser, "Start", (x, y))
+    finger(browser, "End")
+
+
+def shows(browser, words):
+    return words in browser.evaluate("document.querySelector('#terminal').innerText")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="looks at the lab's process in /proc")
@@ -40,15 +47,22 @@ def test_the_course_works_by_touch_and_its_lab_dies_with_the_server(monkeypatch)
         browser.wait_for(lambda: "First case" in frames(browser, "Received"))
         assert state(browser) == "open"
 
-        touch(browser, (400, 1000))
+        tap(browser, 400, 1000)
         browser.wait_for(lambda: r"\u001b[<0;" in frames(browser, "Sent"))
         box = browser.evaluate(
             "document.querySelector('[data-key=help]').getBoundingClientRect().toJSON()"
         )
         assert min(box["width"], box["height"]) >= 44
-        touch(browser, (box["x"] + 9, box["y"] + 9))
+        tap(browser, box["x"] + 9, box["y"] + 9)
         browser.wait_for(lambda: '["stdin","?"]' in frames(browser, "Sent"))
-        touch(browser, (400, 700), (400, 600), (400, 500))
+        wait_until(lambda: shows(browser, "esc close"))
+
+        # A swipe outlasts a redraw of the text under the finger.
+        finger(browser, "Start", (400, 700))
+        browser.evaluate("document.querySelector('[data-key=escape]').click()")
+        wait_until(lambda: not shows(browser, "esc close"))
+        finger(browser, "Move", (400, 500))
+        finger(browser, "End")
         browser.wait_for(lambda: r"\u001b[<65;" in frames(browser, "Sent"))
 
         browser.evaluate("0")  # Collects the events that are still on their way.
