@@ -36,6 +36,15 @@ def pytest_sessionstart(session):
         compileall.compile_dir(session.config.rootpath / package, rx=TEMPLATES, quiet=1)
 
 
+def pytest_collection_modifyitems(items):
+    if os.environ.get("FAULTLAB_TEST_SLOW") != "1":
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(
+                    pytest.mark.skip(reason="slow: set FAULTLAB_TEST_SLOW=1, as CI does")
+                )
+
+
 def pytest_collection_finish():
     gc.freeze()
 

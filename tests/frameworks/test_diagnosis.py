@@ -20,7 +20,10 @@ from tests.frameworks.hotel.deployment import (
     publish,
 )
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs fork and a POSIX shell")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="needs fork and a POSIX shell"),
+]
 
 
 @on_every_agent

@@ -6,7 +6,10 @@ import pytest
 
 from tests.frameworks.hotel.deployment import ANTHROPIC, LANGGRAPH
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs fork and a POSIX shell")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="needs fork and a POSIX shell"),
+]
 
 # A whole sweep makes about 100 runs, so this keeps to one cell for each defence.
 CURES = {

@@ -28,6 +28,7 @@ def enter_shop(monkeypatch):
 
 
 @posix
+@pytest.mark.slow
 def test_the_readme_proves_and_fixes_each_bug(faultlab, monkeypatch):
     def run(command):
         program, *words = shlex.split(command)

@@ -5,6 +5,8 @@ import shlex
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
+
 from tests.labs.cli.example import apply_fix, commands, model_running, posix, write_example
 
 PAGE = (Path(__file__).parents[3] / "docs" / "sweep.md").read_text(encoding="utf-8")
@@ -44,6 +46,7 @@ def add_to_agent(code):
 
 
 @posix
+@pytest.mark.slow
 def test_the_page_goes_from_a_sweep_through_a_fix_to_a_ci_job(faultlab, monkeypatch):
     def run(command, *more):
         program, *words = shlex.split(command)

@@ -121,6 +121,7 @@ def serve(monkeypatch):
     return partial(serving, start=forked.start)
 
 
+@pytest.mark.slow
 def test_an_exam_from_the_link_to_the_grade(serve, tmp_path, capsys):
     flags = "--count 2 --level 1 --seed 918273 --layer harness --jobs 1"
     assert main(["generate", *flags.split(), "-o", str(tmp_path / "set")]) == 0
