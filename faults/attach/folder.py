@@ -88,7 +88,7 @@ class RunFolder:
 
     def _connect(self, name: str, mode: str, patience: float = _PATIENCE) -> sqlite3.Connection:
         address = f"{(self.path / name).as_uri()}?mode={mode}"
-        db = sqlite3.connect(address, patience, uri=True, check_same_thread=False)
+        db = sqlite3.connect(address, timeout=patience, uri=True, check_same_thread=False)
         if mode != "ro":
             db.execute("PRAGMA synchronous = OFF")  # It must outlast a crash, but not a power cut.
         return db
