@@ -53,7 +53,7 @@ class ContentsScreen(CourseScreen):
         self.app.post_message(Course(list(LESSONS)[event.option_index]))
 
 
-class Reading(VerticalScroll):
+class LessonText(VerticalScroll):
     BLANK = True
 
     def __init__(self, markdown: str) -> None:
@@ -79,7 +79,7 @@ class LessonScreen(CourseScreen):
         self.lesson = lesson
 
     def body(self) -> ComposeResult:
-        yield Reading(text_of(self.lesson))
+        yield LessonText(text_of(self.lesson))
 
     def action_begin(self) -> None:
         self.app.post_message(LessonCase(self.lesson.name))
@@ -109,7 +109,7 @@ class AssignmentScreen(CourseScreen):
         self.lesson = lesson
 
     def body(self) -> ComposeResult:
-        yield Reading(how_to_start(self.lesson))
+        yield LessonText(how_to_start(self.lesson))
 
 
 def course_screen(store: ProgressStore, lesson: str | None) -> Screen[None]:

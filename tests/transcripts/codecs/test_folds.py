@@ -26,14 +26,18 @@ def windowed(windows, nudge=False):
     return calls
 
 
-@settings(max_examples=25, deadline=None)
-@given(st.lists(st.sampled_from([1, 2, 2, 2, 3, 12, 99]), min_size=8, max_size=24))
-def test_records_and_summaries_are_those_of_whole_lists(windows):
-    calls = windowed(windows)
+def check_folding_changes_nothing(calls):
     with patch("transcripts.build.folds._SHORTEST", 10**6):
         whole = from_calls("test", calls)
     with patch("transcripts.build.folds._SHORTEST", 3):
         assert from_calls("test", calls) == whole
+    return whole
+
+
+@settings(max_examples=25, deadline=None)
+@given(st.lists(st.sampled_from([1, 2, 2, 2, 3, 12, 99]), min_size=8, max_size=24))
+def test_records_and_summaries_are_those_of_whole_lists(windows):
+    whole = check_folding_changes_nothing(windowed(windows))
     for step in whole[0].steps:
         assert abridged_diff(whole[0], step).summary == context_diff(whole[0], step).summary
 
@@ -71,11 +75,7 @@ MOVES = ["on"] * 6 + ["bare", "rewritten", "nudged", "branched", "whole", "trimm
 @settings(max_examples=40, deadline=None)
 @given(st.lists(st.sampled_from(MOVES), min_size=6, max_size=14))
 def test_a_history_that_the_server_holds_gives_the_record_of_whole_lists(moves):
-    calls = chained(moves)
-    with patch("transcripts.build.folds._SHORTEST", 10**6):
-        whole = from_calls("test", calls)
-    with patch("transcripts.build.folds._SHORTEST", 3):
-        assert from_calls("test", calls) == whole
+    check_folding_changes_nothing(chained(moves))
 
 
 @pytest.mark.parametrize("move", ["on", "bare", "rewritten", "nudged"])
