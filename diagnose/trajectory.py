@@ -11,7 +11,7 @@ from diagnose.analysis.writes import doubled_writes
 from diagnose.detectors import Settings
 from diagnose.detectors.duplicate_effect import duplicate_effect
 from diagnose.detectors.loop import loop
-from transcripts.build.turn import MAIN
+from transcripts.build.handoffs import MAIN
 from transcripts.ledger import ledger
 from transcripts.ledger.timing import timing
 from transcripts.ranges import unpack

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from faults.fault import CallFault, Fault
-from transcripts.build.turn import MAIN
+from transcripts.build.handoffs import MAIN
 from transcripts.errors import InputError
 from transcripts.plugins import place_in_pack
 from transcripts.util.secrets import masked_excerpt

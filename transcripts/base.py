@@ -1,9 +1,11 @@
 """What every stored model shares."""
 
-from collections.abc import Callable
-from typing import Any, Literal, Self, TypeVar
+from collections.abc import Sequence
+from functools import cache
+from types import GenericAlias
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic import BaseModel, ConfigDict, FailFast, TypeAdapter
 
 Layer = Literal["tool", "harness", "spec", "model"]
 Blame = Literal[Layer, "none", "undetermined"]
@@ -29,9 +31,16 @@ class Frozen(BaseModel):
 _F = TypeVar("_F", bound=Frozen)
 
 
-def validator_of(model: type[_F]) -> Callable[[dict[str, Any]], _F]:
-    """Checks fields as `model(**fields)` does, in two thirds of the time. For a reader's loop."""
-    model.model_rebuild()
-    adapter = TypeAdapter(model)
-    adapter.rebuild()
-    return adapter.validator.validate_python
+def all_of(model: type[_F], rows: Sequence[dict[str, Any]]) -> tuple[_F, ...]:
+    """A model from each row of fields, checked as by `model(**row)` but in one call.
+
+    For rows that a reader wrote itself, since a key that names no field is passed over.
+    """
+    return _adapter(model).validate_python(rows, extra="ignore")
+
+
+@cache
+def _adapter(model: type[_F]) -> TypeAdapter[tuple[_F, ...]]:
+    """It stops at the first bad row, since an error for each can fill the memory."""
+    rows: Any = Annotated[GenericAlias(tuple, (model, ...)), FailFast()]
+    return TypeAdapter(rows)

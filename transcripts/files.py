@@ -4,12 +4,10 @@ import os
 import re
 import uuid
 from codecs import BOM_UTF8
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from functools import cache
-from operator import countOf, itemgetter
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Annotated, Any, Literal, Self, TypeVar, get_origin
@@ -41,13 +39,12 @@ Format2 = Annotated[_T | None, Field(exclude_if=_is_none)]
 
 def uses_format_2(*models: Frozen) -> bool:
     """Whether any of the models has one of its own `Format2` fields set."""
-    by_kind = defaultdict(list)
-    for model in models:
-        by_kind[type(model)].append(model.__dict__)
+    newer = {name for kind in set(map(type, models)) for name in _format_2_fields(kind)}
+    given = [model for model in models if not newer.isdisjoint(model.model_fields_set)]
     return any(
-        countOf(map(itemgetter(name), rows), None) < len(rows)
-        for kind, rows in by_kind.items()
-        for name in _format_2_fields(kind)
+        getattr(model, name) is not None
+        for model in given
+        for name in _format_2_fields(type(model))
     )
 
 

@@ -10,14 +10,13 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache, wraps
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 from zlib import crc32
 
 from pydantic import ValidationError
@@ -36,8 +35,7 @@ _pack_paths: set[str] = set()
 """Where the code of every pack seen so far lies, to recognise it in a traceback."""
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     file: str
     pack: str | None
     """`None` for what is built in."""

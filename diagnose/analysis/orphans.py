@@ -8,7 +8,7 @@ from typing import NamedTuple
 from diagnose.analysis.gaps import gaps
 from diagnose.analysis.run_index import RunIndex, shared
 from diagnose.analysis.threads import holds
-from transcripts.build.exchanges import pair_results
+from transcripts.build.pairing import pair_results
 from transcripts.messages import ToolCall, ToolResult
 from transcripts.ranges import unpack, unseen
 from transcripts.record import Record, Step

@@ -3,10 +3,11 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, wraps
 from operator import attrgetter
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from diagnose.analysis.finding import Finding, Level
 from diagnose.analysis.purposes import Purpose, ToolSettings, matches, purpose_of
@@ -20,8 +21,7 @@ Place = tuple[int, int]
 """A step, and the number of a call within it."""
 
 
-@dataclass(slots=True, eq=False)
-class IndexedCall:
+class IndexedCall(Struct, eq=False):
     """An exchange with its place in the run."""
 
     index: int

@@ -8,7 +8,7 @@ count stops growing. A single cut that is within the tokenizer's own variation d
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from diagnose.analysis.threads import holds, without
 from transcripts.ledger.sizes import Sizes, Tally
@@ -27,8 +27,7 @@ ROUNDING = 16
 _COMPACTIONS = ("[compaction]", "[compaction_summary]", "[context_compaction]")
 
 
-@dataclass(frozen=True)
-class Shortfall:
+class Shortfall(NamedTuple):
     """A count that is lower than the request should have had."""
 
     text: str
@@ -103,8 +102,7 @@ class _Meter:
         return self._messages.size(messages) + self._tools.size(tools)
 
 
-@dataclass(frozen=True)
-class _Rates:
+class _Rates(NamedTuple):
     """The range of counted tokens for each estimated one, over the steps seen so far."""
 
     low: float

@@ -7,8 +7,7 @@ anything with an innocent explanation is left out, or marked as not certain.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from diagnose.analysis.effects import (
     GENERATED,
@@ -54,8 +53,7 @@ _NO_CLAIM = lazy_regex(
 )
 
 
-@dataclass(frozen=True)
-class BadWrite:
+class BadWrite(NamedTuple):
     step: int
     exchange: int
     kind: Literal["repeated", "missing", "hidden"]

@@ -1,16 +1,14 @@
 """Telling whether runs in different files are trials of one task."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 from transcripts.expectation import Expected
 from transcripts.record import Record
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(NamedTuple):
     """Every suite numbers its tasks from the start, so an id alone does not name one."""
 
     id: str

@@ -42,9 +42,9 @@ class Settings(ToolSettings):
         return read_written(path, cls, "settings")
 
     @classmethod
-    def here(cls) -> Self:
+    def here(cls) -> "Settings":
         """Those in the current folder, or the defaults."""
-        return cls.load(FILE) if FILE.is_file() else cls()
+        return cls.load(FILE) if FILE.is_file() else _DEFAULTS
 
     def ignores(self, kind: str, tool: str | None = None) -> bool:
         """Whether this kind is left out everywhere, or for this tool."""

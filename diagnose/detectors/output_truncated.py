@@ -11,6 +11,8 @@ MOST_MENTIONS = 8
 
 _WORDS = ("truncated", "omitted", "elided", "clipped", "too l")
 _CUT = r"(?:truncated|omitted|elided|clipped)"
+_CUT_ENDING = lazy_regex(r"ed(?:(?<=truncated)|(?<=omitted)|(?<=elided)|(?<=clipped))")
+"""One search for the ending that these words share is quicker than a search for each."""
 _AMOUNT = r"\d[\d,]* (?:more )?(?:lines?|char(?:acter)?s?|tokens?|bytes?|rows?|items?|results?)"
 _MARKER = lazy_regex(
     rf"(?:[\[<(…]|\.\.\.|^)[. ]{{0,5}}(?:{_AMOUNT} {_CUT}|{_CUT}:? {_AMOUNT})[\]>)…]?"
@@ -41,10 +43,7 @@ def _may_hold_a_marker(text: str) -> bool:
         middle = (len(text) - WINDOW) // 2
         text = text[:WINDOW] + text[middle : middle + WINDOW] + text[-WINDOW:]
     lowered = _lowered(text)
-    for word in _WORDS:  # noqa: SIM110 - `any` takes twice as long.
-        if word in lowered:
-            return True
-    return False
+    return "too l" in lowered or _CUT_ENDING.search(lowered) is not None
 
 
 def _lowered(text: str) -> str:

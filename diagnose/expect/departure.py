@@ -1,7 +1,6 @@
 """One way in which a run was not as wanted."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from diagnose.analysis.run_index import IndexedCall
 from transcripts.expectation import WantedCall
@@ -18,8 +17,7 @@ _KINDS: dict[How, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Departure:
+class Departure(NamedTuple):
     how: How
     step: int
     """Where it shows. For something left undone, that is where the agent last dealt with it."""

@@ -29,7 +29,7 @@ from faults.seams import (
     ToolResponse,
     untouched,
 )
-from transcripts.build.turn import MAIN
+from transcripts.build.handoffs import MAIN
 from transcripts.calls import Reply
 from transcripts.case import Conditions, Script
 from transcripts.messages import Message, Request, ToolCall, ToolResult

@@ -13,7 +13,7 @@ from faults.harness.recording import History
 from faults.harness.replies import handle
 from faults.harness.tools import Backend
 from faults.seams import ToolRequest, ToolResponse
-from transcripts.build.turn import MAIN
+from transcripts.build.handoffs import MAIN
 from transcripts.calls import Reply
 from transcripts.case import Case
 from transcripts.cuts import Cut, cuts

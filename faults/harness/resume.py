@@ -9,7 +9,7 @@ from faults.harness.rehearsal import rehearse
 from faults.harness.team import report
 from faults.harness.world import World
 from faults.messages import WARNING
-from transcripts.build.turn import MAIN
+from transcripts.build.handoffs import MAIN
 from transcripts.calls import Reply
 from transcripts.case import Case
 from transcripts.cuts import Cut

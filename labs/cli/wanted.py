@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
@@ -17,8 +17,7 @@ from transcripts.readers import Log
 from transcripts.record import Record
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(NamedTuple):
     expected: Expected | None = None
     good: Sequence[Record] = ()
     words: Sequence[object] = ()

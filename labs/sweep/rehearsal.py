@@ -22,7 +22,7 @@ from faults.clean_run import Aim, SeenStep
 from faults.fault import Fault, Need
 from faults.injector import Injector
 from faults.seams import HistoryUpdate, ModelSettings, ResultDelivery, Script, ToolRequest, Usage
-from transcripts.build.turn import MAIN
+from transcripts.build.handoffs import MAIN
 from transcripts.messages import Message, Request, ToolCall, ToolResult
 from transcripts.ranges import unpack
 from transcripts.record import Record, Step

@@ -1,63 +1,21 @@
-"""Pairing each tool call with the result that was sent back and with the tool's own account."""
+"""Each turn's exchanges: a call, the result that was sent back, and the tool's own account."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-
-from msgspec import Struct
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from transcripts.build.equivalence import signature
+from transcripts.build.pairing import OUTCOMES
 from transcripts.build.turn import Slot, Turn
 from transcripts.calls import ToolRun
-from transcripts.messages import Message, ToolCall, ToolResult
-from transcripts.record import Exchange, Outcome
+from transcripts.messages import ToolCall, ToolResult
+from transcripts.record import Exchange
 
-OUTCOMES: dict[bool | None, Outcome] = {True: "error", False: "ok"}
 _MATCHES: tuple[Callable[[ToolCall], Hashable], ...] = (
     lambda call: call.id and (call.id, signature(call)),
     lambda call: call.id,
     signature,
     lambda call: call.name,
 )
-
-
-class Pair(Struct, gc=False):
-    """A call and its result, each with the id of its message."""
-
-    call: ToolCall
-    asked_in: int
-    result: ToolResult | None = None
-    answered_in: int | None = None
-
-
-def pair_results(
-    messages: Sequence[Message], ids: Iterable[int]
-) -> tuple[list[Pair], list[tuple[int, ToolResult]]]:
-    """Every call in these messages with its result, and the results that answer no call.
-
-    Call ids get reused, so a result goes to the latest message that has a call open under its id,
-    and there to the first such call. A result that was logged early goes to a call left open.
-    """
-    pairs: list[Pair] = []
-    waiting: dict[str, list[Pair]] = {}
-    strays: dict[str, deque[tuple[int, ToolResult]]] = defaultdict(deque)
-    for index in ids:
-        opened: dict[str, list[Pair]] = {}
-        for part in messages[index].parts:
-            if part.kind == "tool_call":
-                made, id_ = Pair(part, index), part.id
-                waiting[id_] = opened.setdefault(id_, [])
-                waiting[id_].append(made)
-                pairs.append(made)
-            elif part.kind == "tool_result":
-                if same_id := waiting.get(part.call_id):
-                    first = same_id.pop(0)
-                    first.answered_in, first.result = index, part
-                else:
-                    strays[part.call_id].append((index, part))
-    for each in pairs if strays else ():
-        if each.result is None and (early := strays.get(each.call.id)):
-            each.answered_in, each.result = early.popleft()
-    return pairs, [stray for same_call in strays.values() for stray in same_call]
 
 
 def pair(

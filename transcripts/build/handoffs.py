@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from transcripts.messages import ToolCall
 
+MAIN = "main"
+"""The name of the agent that a run begins with."""
 _HANDOFF = re.compile(r"(?i:transfer_?(?:back_?)?to|hand_?off(?:_?to)?)(?![a-z])_?(.*)", re.DOTALL)
 
 

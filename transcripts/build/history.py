@@ -6,17 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from pydantic import ConfigDict, TypeAdapter
-
-from transcripts.build.exchanges import OUTCOMES, Pair, pair_results
+from transcripts.base import all_of
+from transcripts.build.pairing import OUTCOMES, Pair, pair_results
 from transcripts.calls import Reply, ToolRun
 from transcripts.messages import Message, ToolSpec
 from transcripts.ranges import Ranges, pack, prefix
 from transcripts.record import Outcome, Record, Step
+from transcripts.util.text import as_text
 
 _Fields = dict[str, Any]
-_STEPS = TypeAdapter(tuple[Step, ...], config=ConfigDict(defer_build=True))
-"""Validates all of them in one go, which is quicker than building each model inside them."""
 
 
 @dataclass(slots=True)
@@ -64,13 +62,17 @@ def from_history(
         _step(number, turn, reply, held, offered, exchanges.get(reply, ()))
         for number, (turn, reply, held) in enumerate(history.turns, 1)
     ]
-    steps = _STEPS.validate_python(fields, extra="ignore")  # Quicker, and they have none.
+    steps = all_of(Step, fields)
     model = next((step.model for step in steps if step.model), None)
-    empty = Record(
-        origin=origin, title=title, model=model, tools=tuple(tools or ()), messages=(), steps=()
+    # Each part has been checked, and every reference between them was made here.
+    return Record.model_construct(
+        origin=origin,
+        title=None if title is None else as_text(title),
+        model=model,
+        tools=tuple(tools or ()),
+        messages=tuple(history.messages),
+        steps=steps,
     )
-    # Every reference was made here, so none needs checking again.
-    return empty.replace(messages=tuple(history.messages), steps=steps)
 
 
 def time_of(entry: Mapping[str, Any], key: str = "timestamp") -> datetime | None:

@@ -1,11 +1,10 @@
 """Joining the transcripts of an agent and its sub-agents into one run."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple, Self
 
-from transcripts.build.turn import MAIN
+from transcripts.build.handoffs import MAIN
 from transcripts.ledger.prices import TERMS
 from transcripts.ranges import Ranges
 from transcripts.record import CallRef, Context, Exchange, Record, SideCall, Step, Usage
@@ -27,8 +26,7 @@ class Caller(NamedTuple):
     exchange: int
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(NamedTuple):
     """What a sub-agent's transcript tells of the tool call that started it."""
 
     call: str | None

@@ -5,11 +5,9 @@ from functools import cached_property
 
 from transcripts.build.equivalence import HistoryItem, system_of
 from transcripts.build.folds import any_folded, unfolded
+from transcripts.build.handoffs import MAIN
 from transcripts.calls import ModelCall
 from transcripts.messages import ToolCall, ToolSpec
-
-MAIN = "main"
-"""The name of the agent that a run begins with."""
 
 
 @dataclass(eq=False)

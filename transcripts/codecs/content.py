@@ -86,14 +86,19 @@ def plain_parts(content: Any) -> list[Part]:
 
 
 def plain_part(block: Any) -> Text | Other:
+    kind, text = _plain(block)
+    return kind(text=text)
+
+
+def _plain(block: Any) -> tuple[type[Text | Other], str]:
     if not isinstance(block, dict):
-        return Text(text=as_text(block))
+        return Text, as_text(block)
     if isinstance(text := block.get("text", block.get("refusal")), str):
-        return Text(text=text)
+        return Text, text
     if "type" not in block:
-        return Text(text=as_text(block))
+        return Text, as_text(block)
     name = block.get("name") or block.get("tool_name")
-    return Other(text=f"[{block['type']}: {name}]" if name else f"[{block['type']}]")
+    return Other, f"[{block['type']}: {name}]" if name else f"[{block['type']}]"
 
 
 def other_part(block: Any, signed: bool = True) -> Text | Other:
@@ -125,7 +130,7 @@ def result_text(content: Any) -> str:
     if isinstance(content, str):
         return content
     if isinstance(content, list) and _are_blocks(content):
-        return "\n".join([plain_part(block).text for block in content])
+        return "\n".join([text for _, text in map(_plain, content)])
     return "" if content is None else as_text(content)
 
 

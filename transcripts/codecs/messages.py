@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from transcripts.base import validator_of
 from transcripts.calls import Reply
 from transcripts.codecs.content import (
     Json,
@@ -30,6 +29,7 @@ from transcripts.messages import (
     ToolSpec,
 )
 from transcripts.record import SideCall, Usage
+from transcripts.util.text import as_text
 
 _PARTS: dict[str, type[Part]] = {
     "text": Text,
@@ -38,7 +38,6 @@ _PARTS: dict[str, type[Part]] = {
     "tool_result": ToolResult,
     "other": Other,
 }
-_as_usage = validator_of(Usage)
 _FOR_AN_HOUR = "ephemeral_1h_input_tokens"
 _SIDE_CALLS = ("compaction", "advisor_message")
 """The iterations whose tokens are not in the reply's own counts."""
@@ -96,10 +95,10 @@ def part_fields(block: Any, signed: bool = False) -> Json:
 
 def parts_fields(content: Any) -> list[Json]:
     """As `decode_parts`, for parts that go straight into a `Message`."""
-    if not isinstance(content, list):
-        return list(map(dict, plain_parts(content)))
-    # A session log has a line for each block.
-    return [part_fields(content[0])] if len(content) == 1 else list(map(part_fields, content))
+    if isinstance(content, list):
+        # A session log has a line for each block.
+        return [part_fields(content[0])] if len(content) == 1 else list(map(part_fields, content))
+    return [] if content in (None, "") else [{"kind": "text", "text": as_text(content)}]
 
 
 def decode_tools(items: list[Any]) -> list[ToolSpec]:
@@ -113,6 +112,10 @@ def _tool(item: Json) -> ToolSpec:
 
 
 def decode_usage(usage: Json, partial: bool = False) -> Usage:
+    return Usage(**usage_fields(usage, partial))
+
+
+def usage_fields(usage: Json, partial: bool = False) -> Json:
     fields = {
         "input": usage.get("input_tokens"),
         "output": usage.get("output_tokens"),
@@ -130,7 +133,7 @@ def decode_usage(usage: Json, partial: bool = False) -> Usage:
     if iterations := usage.get("iterations"):
         side_calls = [_side_call(each) for each in iterations if each["type"] in _SIDE_CALLS]
         fields["side_calls"] = tuple(side_calls) or None
-    return _as_usage(fields)
+    return fields
 
 
 def _side_call(iteration: Json) -> SideCall:

@@ -4,10 +4,10 @@ import io
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property, partial
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from stat import S_ISREG
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
@@ -27,9 +27,12 @@ HEAD_LINES = 8
 _OPENING_BYTES = 4096
 _BUFFER_BYTES = 2**20
 """Larger than most lines, since one that does not fit is searched for its end byte by byte."""
+_BATCH_BYTES = 2**16
 _SCALAR = rb'(?:null|true|false|-?[\d.]+|"(?:[^"\\]|\\.)*"|\[\]|\{\})'
 _JSON = re.compile(rb'\s*(?:\[\s*(?:%b\s*,\s*)*+)*+(?:\{\s*"|\{\}|\Z)' % _SCALAR)
 _YAML = re.compile(rb"(?:(?:[#%].*|---.*|[ \t\r]*)\n)*+(?:- )?[\"']?[\w.-]+[\"']?:\s")
+_UNFIT = (DecodeError, ValueError, RecursionError)
+"""What is raised for a line that does not fit the fields that were asked for."""
 
 
 class Session(NamedTuple):
@@ -139,11 +142,29 @@ class Source:
 
         Given a `TypedDict`, only its fields are built from each line that fits it, which is faster.
         """
-        parse: Callable[[bytes], Any] = Decoder(fields).decode if fields else self._object
-        for line in self._raw_lines() if self.first or self.head else ():
+        if not (self.first or self.head):
+            return iter(())
+        if fields is None:
+            return self._objects(self._raw_lines(), self._object)
+        return chain.from_iterable(self._batches(Decoder(fields)))
+
+    def _batches(self, decoder: Decoder[Any]) -> Iterator[Iterable[dict[str, Any]]]:
+        """Many lines are parsed in one call. Only a batch with an odd one is read line by line."""
+        with self._open_lines(_BATCH_BYTES) as file:
+            while batch := file.read(_BATCH_BYTES) + file.readline():
+                try:
+                    objects: Iterable[dict[str, Any]] = decoder.decode_lines(batch)
+                except _UNFIT:
+                    objects = self._objects(_lines_in(io.BytesIO(batch)), decoder.decode)
+                yield objects
+
+    def _objects(
+        self, lines: Iterable[bytes], parse: Callable[[bytes], Any]
+    ) -> Iterator[dict[str, Any]]:
+        for line in lines:
             try:
                 value = parse(line)
-            except (DecodeError, ValueError, RecursionError):
+            except _UNFIT:
                 value = self._object(line)
             if value is not None:
                 yield value
@@ -240,12 +261,16 @@ class Source:
         return values
 
     def _raw_lines(self, buffering: int = _BUFFER_BYTES) -> Iterator[bytes]:
-        if self.syntax != "json":
-            return
+        if self.syntax == "json":
+            with self._open_lines(buffering) as file:
+                yield from _lines_in(file)
+
+    @contextmanager
+    def _open_lines(self, buffering: int) -> Iterator[BinaryIO]:
         self._check_size()
         with self._open(buffering) if self._is_plain_file else io.BytesIO(self._json) as file:
             self._check_values(file)
-            yield from filterfalse(bytes.isspace, file)
+            yield file
 
     def _sniff(self, line: bytes) -> dict[str, Any] | None:
         return self._object(line) if line.lstrip().startswith(b"{") else None
@@ -283,6 +308,10 @@ class Source:
             raise InputError(f"{self.path}: {error}") from None
         file.seek(0)
         self._counted = True
+
+
+def _lines_in(file: BinaryIO) -> Iterator[bytes]:
+    return filterfalse(bytes.isspace, file)
 
 
 def _is_unfinished(line: bytes) -> bool:

@@ -208,6 +208,24 @@ def test_a_half_written_line_costs_only_itself(tmp_path):
     assert (log.records[0].answer, log.skipped) == ("Done.", {"half-written last line": 1})
 
 
+@pytest.mark.parametrize("odd", ["", "\n", "not JSON\n", '{"type":"user","cut":\n'])
+def test_a_long_log_loses_nothing_but_its_odd_line(tmp_path, odd):
+    turns = [(user(n, n - 1, "x" * 9_000 * n), reply(n + 1, n, f"Reply {n}")) for n in (1, 3, 5, 7)]
+    lines = [json.dumps(each) + "\n" for turn in turns for each in turn]
+    for at in range(1, len(lines) + 1):
+        (tmp_path / "log").write_text("".join([*lines[:at], odd, *lines[at:]]))
+        log = read_log(tmp_path / "log")
+        assert [len(each.text) for each in log.records[0].messages] == [
+            size for n in (1, 3, 5, 7) for size in (9_000 * n, 7)
+        ]
+        assert sum(log.skipped.values()) == bool(odd.strip())
+
+
+def test_a_block_of_an_unknown_type_in_a_prompt_is_reported_once(read):
+    log = read(user(1, None, [text("Go"), {"type": "hologram"}]), reply(2, 1))
+    assert log.skipped == {"content of unknown type hologram": 1}
+
+
 def test_a_call_that_the_client_makes_for_itself_counts(read):
     def part(uuid, parent, **side):
         attachment = {"type": "model_call", "source": "compact", **side}

@@ -3,9 +3,8 @@
 The main chain is one transcript, rewound branches included, and so is each sub-agent's sidechain.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 from transcripts.errors import InputError
@@ -19,7 +18,6 @@ from transcripts.record import Record
 from transcripts.skips import counting
 
 NAME = "claude-code"
-_BATCH = 256
 _SIDE_CALLS = "model-calls"
 """The agent under which every session logs the calls that it makes for itself, as to compact."""
 
@@ -51,14 +49,8 @@ def _read(source: Source) -> list[Record]:
 
 
 def _built(lines: Iterable[Line]) -> tuple[Tree, list[Record]]:
-    tree = Tree(_read_ahead(iter(lines)))
+    tree = Tree(lines)
     return tree, [chain.record(NAME) for chain in tree.conversations()]
-
-
-def _read_ahead(lines: Iterator[Line]) -> Iterator[Line]:
-    """Parsing many lines in a row keeps the parser in the processor's cache, and is quicker."""
-    while batch := list(islice(lines, _BATCH)):
-        yield from batch
 
 
 def _session(source: Source, tree: Tree, chains: list[Chain]) -> Session | None:

@@ -1,26 +1,28 @@
 """One conversation of a Claude Code log, put together from its lines."""
 
+from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from transcripts.base import Frozen, all_of
 from transcripts.build.history import Rewind, TimedReply, from_history, seconds_between, time_of
 from transcripts.calls import Reply
 from transcripts.codecs.content import Json, stop_reason
-from transcripts.codecs.messages import decode_usage, parts_fields
+from transcripts.codecs.messages import parts_fields, usage_fields
 from transcripts.messages import Message
 from transcripts.readers.claude_code.lines import (
     Line,
-    as_message,
     error_of,
     holds_results,
+    inputs_of,
     is_prompt,
-    messages_of,
     outcome_of,
 )
 from transcripts.record import Outcome, Record, Usage
 
+_F = TypeVar("_F", bound=Frozen)
 _LOCAL_MODEL = "<synthetic>"
 
 
@@ -42,15 +44,15 @@ class Response(Struct, gc=False):
     has_words: bool = True
     """A call that the client makes for itself is logged without them."""
 
-    def message(self) -> Message | None:
+    def message(self) -> Json | None:
         author = "harness" if self.model == _LOCAL_MODEL else "model"
         fields = {"role": "assistant", "parts": self.parts, "author": author, "as_of": self.ended}
-        return as_message(fields) if self.has_words else None
+        return fields if self.has_words else None
 
-    def billed(self) -> Usage | None:
+    def billed(self) -> Json | None:
         if not self.usage or self.failed or self.model == _LOCAL_MODEL:
             return None
-        return decode_usage(self.usage, partial=self.stop is None)
+        return usage_fields(self.usage, partial=self.stop is None)
 
     def turn(self, message: Message | None, usage: Usage | None) -> TimedReply:
         if self.failed:
@@ -67,8 +69,8 @@ class Chain:
     def __init__(self, title: str | None) -> None:
         self.settled = 0
         """The length after the latest prompt or reply. A prompt that hangs earlier is a rewind."""
-        self.entries: list[Message | Json | Rewind | Response] = []
-        """A message of results is held as its fields."""
+        self.entries: list[Json | Rewind | Response] = []
+        """A message is held as its fields, so that all can be checked in one call."""
         self.responses: list[Response] = []
         self._title = title
         self._by_key: dict[tuple[str | None, str | None], Response] = {}
@@ -105,12 +107,14 @@ class Chain:
         response.has_words, response.error = bool(words), error
 
     def record(self, origin: str) -> Record:
-        # One kind of work at a time keeps its code in the processor's cache.
-        entries = [as_message(each) if isinstance(each, dict) else each for each in self.entries]
-        messages = [each.message() for each in self.responses]
-        usages = [each.billed() for each in self.responses]
-        turns = map(Response.turn, self.responses, messages, usages)
-        history = [next(turns) if isinstance(each, Response) else each for each in entries]
+        inputs = iter(all_of(Message, [each for each in self.entries if isinstance(each, dict)]))
+        replies = _where_given(Message, [each.message() for each in self.responses])
+        usages = _where_given(Usage, [each.billed() for each in self.responses])
+        turns = map(Response.turn, self.responses, replies, usages)
+        built: dict[type, Iterator[Message | TimedReply]] = {dict: inputs, Response: turns}
+        history = [
+            each if isinstance(each, Rewind) else next(built[type(each)]) for each in self.entries
+        ]
         return from_history(origin, history, outcomes=self._outcomes, title=self._title)
 
     def step_ids(self) -> list[str | None]:
@@ -149,7 +153,7 @@ class Chain:
         content = line["message"]["content"]
         if holds_results(content):
             self._add_results(line, content, at)
-        elif messages := messages_of(line, content, at):
+        elif messages := inputs_of(line, content, at):
             self.entries += messages
             if is_prompt(line):
                 self.settled = len(self.entries)
@@ -168,7 +172,7 @@ class Chain:
             if holds_results(content := attachment["prompt"]):
                 self._add_results(line, content, time_of(line))
             else:
-                self.entries += messages_of(line | attachment, content, time_of(line))
+                self.entries += inputs_of(line | attachment, content, time_of(line))
             return True
         if kind == "model_call":
             self._add_side_call(line, attachment)
@@ -190,3 +194,8 @@ class Chain:
             latest.ended = time_of(line)
         elif came and not came.get("isAborted"):
             self.fail(line, "the request got no answer")
+
+
+def _where_given(model: type[_F], rows: list[Json | None]) -> list[_F | None]:
+    made = iter(all_of(model, [row for row in rows if row is not None]))
+    return [None if row is None else next(made) for row in rows]

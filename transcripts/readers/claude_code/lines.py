@@ -6,17 +6,16 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any, TypeVar
 
-from transcripts.base import validator_of
-from transcripts.codecs.messages import decode_parts
+from transcripts.codecs.content import Json
+from transcripts.codecs.messages import parts_fields
 from transcripts.errors import InputError
-from transcripts.messages import Author, Message, Part, Text
+from transcripts.messages import Author
 from transcripts.record import Outcome
 from transcripts.skips import MALFORMED, counting, salvage
 from transcripts.util.text import as_text, excerpt
 
 T = TypeVar("T")
 Line = dict[str, Any]
-as_message = validator_of(Message)
 
 _CONTENT = (list, str)
 _INTERRUPTED = "[Request interrupted by user"
@@ -87,18 +86,21 @@ def is_prompt(line: Line) -> bool:
         return False
     if holds_results(content := line["message"]["content"]):
         return False
-    if isinstance(content, str):
-        return not content.startswith(_INTERRUPTED)
-    return not any(part.text.startswith(_INTERRUPTED) for part in decode_parts(content))
+    blocks = content if isinstance(content, list) else [content]
+    texts = [block.get("text") if isinstance(block, dict) else block for block in blocks]
+    return not any(isinstance(text, str) and text.startswith(_INTERRUPTED) for text in texts)
 
 
-def messages_of(line: Line, content: Any, at: datetime | None) -> list[Message]:
-    """A user line without results. Typed words are kept apart from notes put among them."""
-    parts = decode_parts(content)
+def inputs_of(line: Line, content: Any, at: datetime | None) -> list[Json]:
+    """The messages of a user line without results, as their fields.
+
+    Typed words are kept apart from notes put among them.
+    """
+    parts = parts_fields(content)
     if author := _other_author(line):
-        return [Message(role="user", parts=parts, author=author, as_of=at)] if parts else []
+        return [{"role": "user", "parts": parts, "author": author, "as_of": at}] if parts else []
     return [
-        Message(role="user", parts=tuple(part for _, part in run), author=author, as_of=at)
+        {"role": "user", "parts": [part for _, part in run], "author": author, "as_of": at}
         for author, run in groupby(map(_attributed, parts), lambda pair: pair[0])
     ]
 
@@ -112,13 +114,13 @@ def _other_author(line: Line) -> Author | None:
     return "harness" if relayed or line.get("isMeta") or line.get("isSidechain") else None
 
 
-def _attributed(part: Part) -> tuple[Author, Part]:
+def _attributed(part: Json) -> tuple[Author, Json]:
     """The harness wraps a slash command in tags, but its arguments are a person's words."""
-    text = part.text.lstrip()
+    text = part.get("text", "").lstrip()
     if not text.startswith(_INJECTED):
         return "user", part
     if text.startswith("<command-") and (typed := _inside("command-args", text)):
-        return "user", Text(text=f"{_inside('command-name', text)} {typed}".lstrip())
+        return "user", part | {"text": f"{_inside('command-name', text)} {typed}".lstrip()}
     return "harness", part
 
 

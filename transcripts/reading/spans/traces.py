@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 from transcripts.build.design import turns_of
-from transcripts.build.handoffs import agent_named_by
+from transcripts.build.handoffs import MAIN, agent_named_by
 from transcripts.build.records import from_turns
-from transcripts.build.turn import MAIN, Turn
+from transcripts.build.turn import Turn
 from transcripts.calls import ModelCall, ToolRun
 from transcripts.codecs.content import NOT_LOGGED
 from transcripts.messages import ToolResult

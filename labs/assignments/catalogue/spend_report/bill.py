@@ -8,7 +8,7 @@ from labs.assignments.plain import plain_usage
 from labs.authoring.rng import Rng
 from labs.cases.build import as_case
 from labs.cases.trial import LabTrial
-from transcripts.build.turn import MAIN
+from transcripts.build.handoffs import MAIN
 from transcripts.case import Case
 from transcripts.ledger.prices import TERMS, Prices
 from transcripts.record import Step, Usage
