@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Annotated, Any, Literal, Self, TypeVar, get_origin
 
-from pydantic import FailFast, Field, ValidationError
+from pydantic import AfterValidator, FailFast, Field, ValidationError, field_serializer
 
 from transcripts.base import Frozen
 from transcripts.errors import InputError, first_problem
@@ -59,23 +59,16 @@ class Stored(Frozen):
     Format 2 only adds optional fields, so a file in format 1 is upgraded by reading it.
     """
 
-    format: Literal[1, 2] = 1
+    format: Annotated[Literal[1, 2], AfterValidator(lambda _: FORMAT), Field(repr=False)] = 1
     """The oldest format that can hold the content. It follows the content, and cannot be set."""
 
     def needs_format_2(self) -> bool:
         """Extend this where the `Format2` fields are those of a nested model."""
         return uses_format_2(self)
 
-    def model_post_init(self, context: Any, /) -> None:
-        self._set_format()
-
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        copy = super().model_copy(update=update, deep=deep)
-        copy._set_format()
-        return copy
-
-    def _set_format(self) -> None:
-        object.__setattr__(self, "format", 2 if self.needs_format_2() else 1)
+    @field_serializer("format")
+    def _written_format(self, _: int) -> int:
+        return self.format
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -102,6 +95,18 @@ class Stored(Frozen):
 
     def save(self, path: str | Path) -> None:
         write_atomically(Path(path), self.as_bytes())
+
+
+class _Format(property):
+    """Works the format out when it is read. Most records are never saved, and so never searched."""
+
+    def __get__(self, stored: Stored | None, owner: type | None = None) -> Any:
+        if stored is None:  # Pydantic would take a class attribute for the field's default.
+            raise AttributeError("format")
+        return NEWEST_FORMAT if stored.needs_format_2() else FORMAT
+
+
+setattr(Stored, "format", _Format())  # noqa: B010
 
 
 def read_stored(path: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from diagnose.analysis.finding import Finding, Level
@@ -49,10 +50,10 @@ def call_detector(kind: str, summary: str) -> Callable[[CallSearch], Detector]:
 
     It gives one finding for each tool, level and layer, in the words of the first occurrence.
     """
-    return lambda search: Detector(kind, summary, lambda run: _by_tool(run, kind, search))
+    return lambda search: Detector(kind, summary, partial(_by_tool, kind, search))
 
 
-def _by_tool(run: RunIndex, kind: str, search: CallSearch) -> Iterator[Finding]:
+def _by_tool(kind: str, search: CallSearch, run: RunIndex) -> Iterator[Finding]:
     groups: dict[tuple[str, Level, Blame], list[Occurrence]] = {}
     for seen in filter(None, search(run)):
         groups.setdefault((seen.call.name, seen.level, seen.layer), []).append(seen)

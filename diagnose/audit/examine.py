@@ -1,6 +1,6 @@
 """Auditing files, in this process or in several. Only what files share is settled here."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -133,7 +133,9 @@ def _report(
         runs.append(replace(run, held_by=tuple(masked(str(f)) for f in flags)) if flags else run)
         own_marks += marks(record.steps, ids, runs[-1].findings)
         copied_calls += sum(record.step(n).source == "model" for n in copied.steps(ids))
-    skipped = +Counter({NO_GOOD_RUN: holding.without_a_good_run})
+    skipped: dict[str, int] = defaultdict(int)
+    if holding.without_a_good_run:
+        skipped[NO_GOOD_RUN] = holding.without_a_good_run
     for reason, number in log.skipped.items():
         skipped[masked_excerpt(reason, TITLE_WIDTH)] += number
     is_sub_agent = log.session and log.session.parent and log.records

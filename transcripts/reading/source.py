@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain, filterfalse, islice
 from pathlib import Path
 from stat import S_ISREG
@@ -33,6 +33,7 @@ _JSON = re.compile(rb'\s*(?:\[\s*(?:%b\s*,\s*)*+)*+(?:\{\s*"|\{\}|\Z)' % _SCALAR
 _YAML = re.compile(rb"(?:(?:[#%].*|---.*|[ \t\r]*)\n)*+(?:- )?[\"']?[\w.-]+[\"']?:\s")
 _UNFIT = (DecodeError, ValueError, RecursionError)
 """What is raised for a line that does not fit the fields that were asked for."""
+_decoder_of: Callable[[type], Decoder[Any]] = cache(Decoder)
 
 
 class Session(NamedTuple):
@@ -146,7 +147,7 @@ class Source:
             return iter(())
         if fields is None:
             return self._objects(self._raw_lines(), self._object)
-        return chain.from_iterable(self._batches(Decoder(fields)))
+        return chain.from_iterable(self._batches(_decoder_of(fields)))
 
     def _batches(self, decoder: Decoder[Any]) -> Iterator[Iterable[dict[str, Any]]]:
         """Many lines are parsed in one call. Only a batch with an odd one is read line by line."""
