@@ -3,19 +3,36 @@
 An agent imports this in production, so nothing beyond the standard library loads until `inject`.
 """
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from faults.attach.python.decorator import injectable
 from faults.attach.python.switch import switch_on_for_good, switched_on
 from faults.attach.variables import named_folder
 
 if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+
     from faults.attach.python.run import InjectedRun
     from faults.attach.python.watching import Source
 
 __all__ = ["inject", "injectable"]
+
+
+class _OldPaths:
+    """Asked only for a module that was not found: it may be one of release 0.1 that has moved."""
+
+    def find_spec(self, name: str, *where: Any) -> "ModuleSpec | None":
+        if not name.startswith(f"{__name__}."):
+            return None
+        from transcripts.moved import MovedModules
+
+        return MovedModules().find_spec(name, *where)
+
+
+sys.meta_path.append(_OldPaths())
 
 if _folder := named_folder():
     from faults.attach.python.outside import OutsideRun

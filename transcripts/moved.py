@@ -1,4 +1,4 @@
-"""Module paths of release 0.1 that have moved. Importing an old one gives the same module."""
+"""Modules of release 0.1 that have moved. An old path gives the same module, with its old names."""
 
 import sys
 from collections.abc import Sequence
@@ -6,9 +6,12 @@ from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
+from pkgutil import resolve_name
 from types import ModuleType
 
 MOVED = {
+    "diagnose.audit.batch": "diagnose.audit.examine",
+    "diagnose.audit.walk": "diagnose.audit.files",
     "diagnose.blame": "diagnose.causal.blame",
     "diagnose.changes": "diagnose.diff.changes",
     "diagnose.compare": "diagnose.diff.compare",
@@ -38,7 +41,36 @@ MOVED = {
     "diagnose.repeats": "diagnose.analysis.repeats",
     "diagnose.replay": "diagnose.causal.replay",
     "diagnose.sameness": "diagnose.analysis.equivalence",
+    "faults.attach.decorator": "faults.attach.python.decorator",
+    "faults.attach.model_visit": "faults.attach.python.model_call",
+    "faults.attach.run": "faults.attach.python.run",
+    "faults.attach.shapes": "faults.attach.python.shapes",
+    "faults.attach.signatures": "faults.attach.python.signatures",
+    "faults.attach.switch": "faults.attach.python.switch",
+    "faults.attach.tap": "faults.attach.python.model_call",
+    "faults.attach.tool_visit": "faults.attach.python.tool_call",
+    "faults.busy": "labs.cases.herrings.harmless",
+    "faults.harness.allowance": "faults.harness.guard",
+    "faults.harness.backend": "faults.harness.tools",
+    "faults.harness.history": "faults.harness.recording",
+    "faults.harness.messages": "faults.messages",
+    "faults.harness.model": "faults.harness.provider",
+    "faults.harness.retriever": "faults.retriever",
+    "faults.mcp": "faults.attach.mcp",
+    "faults.mcp.journal": "faults.attach.mcp.session",
+    "faults.proxy": "faults.attach.proxy",
+    "faults.proxy.headers": "faults.attach.proxy.upstream",
+    "faults.similarity": "faults.retriever",
+    "faults.simulated.paging": "faults.simulated.moves",
+    "faults.simulated.pointers": "faults.simulated.moves",
+    "faults.wire": "faults.attach.proxy.bodies",
+    "faults.wire.marks": "faults.attach.proxy.bodies.fingerprints",
+    "faults.wire.reprs": "faults.attach.proxy.bodies.results",
     "labs.cases.bench": "labs.cases.replay_env",
+    "labs.cases.levels": "labs.cases.prepare",
+    "labs.cases.rerun": "labs.cases.remedies",
+    "labs.classroom.grading.weights": "labs.classroom.grader",
+    "labs.evaluation.page": "labs.evaluation.report",
     "labs.practice.dealer": "labs.practice.next_case",
     "labs.practice.shelf": "labs.practice.progress_store",
     "labs.practice.walk": "labs.practice.attempt",
@@ -85,6 +117,49 @@ MOVED = {
 }
 """A package's entry covers its modules too."""
 
+RENAMED = {
+    "diagnose.audit.walk": {"Item": "FoundFile", "walk": "find_files"},
+    "diagnose.compare": {"Parting": "RunDivergence", "parting": "divergence"},
+    "diagnose.detectors.answers": {"Answer": "FinalAnswer"},
+    "diagnose.detectors.detector": {"known_kinds": "diagnose.detectors.known_kinds"},
+    "diagnose.detectors.grouping": {"Sighting": "Occurrence"},
+    "diagnose.detectors.halves": {"Half": "Orphan", "halves": "find_orphans"},
+    "diagnose.detectors.subject": {"Call": "IndexedCall"},
+    "diagnose.detectors.summaries": {"Summary": "Compaction"},
+    "diagnose.detectors.threads": {"is_hand_off": "agent_changed", "successions": "step_pairs"},
+    "diagnose.gist": {"gist": "strip_volatile"},
+    "faults.attach.decorator": {"Visit": "faults.attach.python.switch.Interception"},
+    "faults.attach.model_visit": {"ModelVisit": "InterceptedModelCall"},
+    "faults.attach.run": {"Run": "InjectedRun"},
+    "faults.attach.switch": {"inject": "faults.inject"},
+    "faults.attach.tap": {
+        "AsyncTap": "AsyncRecordingStream",
+        "RawTap": "RecordingResponse",
+        "Tap": "RecordingStream",
+    },
+    "faults.attach.tool_visit": {"ToolVisit": "InterceptedToolCall"},
+    "faults.harness.allowance": {"WARNING": "faults.messages.WARNING"},
+    "faults.mcp.listing": {"Listing": "ToolListing"},
+    "faults.proxy.entry": {"Entry": "CallWriter"},
+    "faults.proxy.headers": {"forget_form": "drop_body_headers", "readable": "readable_encodings"},
+    "faults.wire.body": {"Entry": "BodyMessage"},
+    "faults.wire.marks": {
+        "Said": "HashedMessage",
+        "reply_marks": "reply_fingerprints",
+        "request_marks": "request_fingerprints",
+    },
+    "labs.cases.bench": {"Bench": "ReplayEnv"},
+    "labs.practice.dealer": {"deal": "deal_next_case", "shelve": "start_attempt"},
+    "labs.practice.shelf": {"Settings": "Preferences", "Shelf": "ProgressStore"},
+    "labs.practice.walk": {"Walk": "Attempt"},
+    "labs.scenarios.wants": {"standing_wants": "standing_requirements"},
+    "transcripts.conversations.likeness": {"Entry": "HistoryItem"},
+    "transcripts.readers.claude_code_lines": {"time_of": "transcripts.build.history.time_of"},
+    "transcripts.readers.forwarding": {"Passage": "ForwardedCall"},
+    "transcripts.spans.span": {"Event": "SpanEvent"},
+}
+"""For each old path, the names that changed with it. A dotted one is now in another module."""
+
 
 class MovedModules(MetaPathFinder, Loader):
     def find_spec(
@@ -95,7 +170,9 @@ class MovedModules(MetaPathFinder, Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__
-        sys.modules[module.__name__] = import_module(module.__spec__.loader_state)
+        sys.modules[module.__name__] = current = import_module(module.__spec__.loader_state)
+        for old, new in RENAMED.get(module.__name__, {}).items():
+            setattr(current, old, resolve_name(new) if "." in new else getattr(current, new))
 
 
 def _new_path(old: str) -> str | None:

@@ -56,3 +56,7 @@ class BudgetGuard(Guard):
             return ending.booked
         estimate = Usage(input=request_tokens(ending.request), output=tokens(message))
         return billed(estimate, ending.request, previous)
+
+
+# The name in release 0.1.
+Budget = BudgetGuard

@@ -305,3 +305,18 @@ def _showing(exchange: Exchange, result: ToolResult | None) -> Exchange:
 
 def _longest(exchanges: Sequence[Exchange]) -> float:
     return max((each.seconds or 0 for each in exchanges), default=0)
+
+
+class Run(AgentLoop):
+    """A new run, as release 0.1 began one."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        script: Script,
+        world: World,
+        now: datetime,
+        conditions: Conditions,
+        seams: Seams = untouched,
+    ) -> None:
+        super().__init__(agent, Snapshot.initial(script, world, now, conditions), conditions, seams)

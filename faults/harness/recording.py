@@ -133,3 +133,7 @@ def _every_message(talks: Sequence[Conversation]) -> list[Message]:
         earlier = set(map(id, found))
         found += [each for each in talk.history.true if id(each) not in earlier]
     return found
+
+
+# The name in release 0.1.
+Taken = StepResult

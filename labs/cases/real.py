@@ -129,3 +129,7 @@ def _scaled(limit: float | None, real: float, simulated: float) -> float | None:
 def _rate(trials: list[LabTrial]) -> Rate | None:
     failed = sum(bool(each.unmet) for each in trials)
     return Rate(failed=failed, runs=len(trials)) if trials else None
+
+
+# The name in release 0.1.
+Comparison = RateComparison

@@ -82,3 +82,7 @@ def judge(scenario: Scenario[Any], intent: Sequence[Requirement], outcome: Outco
     return Unmet(
         scenario.unmet(intent, outcome), rows=sum(len(table) for _, table in outcome.world)
     )
+
+
+# The name in release 0.1.
+Trial = LabTrial

@@ -180,3 +180,9 @@ def _with_problems(
 
 def _file_of(student: Student, name: str) -> str:
     return f"{STUDENTS}/{folder_name(student.id)}/{name}"
+
+
+# The names in release 0.1.
+Dealt = StudentCases
+deal_all = write_cases
+deals_of = draw_cases

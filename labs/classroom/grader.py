@@ -208,3 +208,7 @@ def parse_weights(typed: str | None) -> Weights:
     if not case_points(weights):
         raise InputError("--weights: at least one part of a case needs a weight above 0")
     return weights
+
+
+# The name in release 0.1.
+Paper = Submission

@@ -162,3 +162,7 @@ class SetKey(Stored):
         return uses_format_2(self, self.plan, *self.cases, *recipes) or any(
             cites_format_2(entry.evidence) for entry in self.cases
         )
+
+
+# The name in release 0.1.
+Entry = KeyEntry

@@ -225,3 +225,7 @@ def _marked(
         diagnosis=diagnosis,
         evidence=[pin.describe(record) for pin in pins if pin.is_in(record)],
     )
+
+
+# The name in release 0.1.
+Marked = MarkedRun

@@ -76,3 +76,7 @@ def _file(row: Row, folder: Path, by_name: dict[str, list[Path]]) -> Path:
 
 def _folded(path: Path) -> list[str]:
     return [part.casefold() for part in path.parts]
+
+
+# The name in release 0.1.
+Mark = RunMark

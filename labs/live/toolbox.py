@@ -75,3 +75,7 @@ def _server(command: str) -> tuple[str, ...]:
     if (program := shutil.which(words[0])) is None:
         raise InputError(f"--mcp: there is no program {words[0]!r}")
     return program, *words[1:]
+
+
+# The name in release 0.1.
+Toolbox = UserToolbox

@@ -202,6 +202,10 @@ class Attempt(Stored):
         """Toggle the user's confirmation that the data has not changed since the run."""
         return self.replace(vouched=tuple(sorted({*self.vouched} ^ {place})))
 
+    def vouching(self, place: str) -> Self:
+        """The name of `confirming_unchanged` in release 0.1."""
+        return self.confirming_unchanged(place)
+
     def comparing(self, comparison: RepairComparison) -> Self:
         """Add the experiment, in place of an earlier state of it."""
         others = (each for each in self.experiments or () if each.id != comparison.id)

@@ -68,6 +68,11 @@ class Investigation:
         if self.case and self.supplier is None:
             self.supplier = supplier_for(self.case, self.proved_key)
 
+    @property
+    def walk(self) -> Attempt:
+        """The name of `attempt` in release 0.1."""
+        return self.attempt
+
     def begin_at(self, attempt: Attempt) -> None:
         """Take this as the starting point. Only changes to it are saved."""
         self.attempt, self._saver = attempt, Saver(self.store, attempt, self.save)

@@ -95,3 +95,7 @@ def leaning(record: Sequence[ClosedCase], level: Level = 1) -> dict[Blame, float
             if not each.right and layer in weights:
                 weights[layer] += gain
     return {layer: weight / sum(weights.values()) for layer, weight in weights.items()}
+
+
+# The name in release 0.1.
+attempts = closed_cases

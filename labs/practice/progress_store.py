@@ -63,3 +63,6 @@ class ProgressStore:
 
     def _attempt_path(self, case_id: str) -> Path:
         return self.home / "walks" / f"{case_id}.json"
+
+    # The names in release 0.1.
+    walk, walks, settings, keep_settings = attempt, attempts, preferences, keep_preferences

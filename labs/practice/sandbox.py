@@ -27,3 +27,7 @@ def experiment(
     if faults:
         results["with no fault"] = setup.attempt()
     return SandboxRun(prove(prepared), results)
+
+
+# The name in release 0.1.
+Experiment = SandboxRun

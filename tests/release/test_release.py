@@ -58,10 +58,31 @@ def test_the_program_is_as_it_was_written():
         "from labs.cases.bench import bench_for",
         "from labs.scenarios import aiming, small_talk",
         "import labs.scenarios.dice; labs.scenarios.dice.Dice",
+        "from faults.attach.switch import inject",
+        "from faults.harness.retriever import Document",
+        "from faults.proxy.server import serve",
+        "from labs.classroom.grading.weights import parse_weights",
+        "from labs.evaluation.page import page",
     ],
 )
 def test_any_import_may_come_first(python, line):
     python("-c", line)
+
+
+def test_the_names_of_its_modules_still_import(python):
+    check = """if True:
+        import importlib, sys, transcripts
+        for module, *names in map(str.split, open(sys.argv[1], encoding="utf-8")):
+            found = importlib.import_module(module)
+            print(*(f"{module}.{name}" for name in names if not hasattr(found, name)))
+    """
+    printed = python("-c", check, PROGRAM.with_name("names.txt"))
+    assert (printed.split(), printed.count("\n") > 300) == ([], True)
+
+
+def test_a_module_that_never_was_is_still_not_found(python):
+    line = "import importlib.util, faults; print(importlib.util.find_spec('faults.proxies'))"
+    assert python("-c", line) == "None\n"
 
 
 def test_the_python_interface(python):

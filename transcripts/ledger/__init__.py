@@ -195,3 +195,7 @@ def _share(message: Message) -> str:
         case "harness" if message.role == "user":
             return "harness notes"
     return _SHARE_OF_ROLE[message.role]
+
+
+# The name in release 0.1.
+Entry = LedgerRow

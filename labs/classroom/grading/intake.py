@@ -246,3 +246,7 @@ def _odd_pins(answers: Answers) -> Iterator[str]:
         if odd := [pin for pin in answer.evidence if not EVIDENCE_ID.fullmatch(pin)]:
             pin = excerpt(odd[0], 40)
             yield f"case {answer.case}: the pin {pin!r} is not written like call:3.1 or context:9"
+
+
+# The name in release 0.1.
+take_in = read_submissions

@@ -1,11 +1,12 @@
 """Which faults can act between an agent and its provider, and why the others cannot."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from faults import seams
 from faults.attach.proxy.bodies.replies import trouble_for
 from faults.fault import Fault, Need
-from faults.registry import faults_for
+from faults.registry import faults_for, usable_on
 from faults.routes import Route
 from transcripts.errors import InputError
 
@@ -57,3 +58,7 @@ def check_usable(fault: Fault) -> None:
         reason = "it responds to neither a provider's error nor a cut-off, which the proxy can make"
     if reason:
         raise InputError(f"{fault.name} cannot act {ROUTE.where}: {reason}")
+
+
+# Its name in release 0.1.
+wire_faults = partial(usable_on, ROUTE)
