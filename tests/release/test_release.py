@@ -59,10 +59,9 @@ def test_the_program_is_as_it_was_written():
         "from labs.scenarios import aiming, small_talk",
         "import labs.scenarios.dice; labs.scenarios.dice.Dice",
         "from faults.attach.switch import inject",
-        "from faults.harness.retriever import Document",
-        "from faults.proxy.server import serve",
-        "from labs.classroom.grading.weights import parse_weights",
-        "from labs.evaluation.page import page",
+        "from faults.proxy import headers; headers.readable",
+        "from faults.wire.marks import Said",
+        "from transcripts.conversations import likeness; likeness.Entry",
     ],
 )
 def test_any_import_may_come_first(python, line):
