@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, fields
 from itertools import chain, filterfalse
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from transcripts.ledger.bill import Bill
 from transcripts.record import Record
@@ -75,13 +75,12 @@ class Totals:
         return cls(**sums)
 
 
+_Number = TypeVar("_Number", int, float)
 _TERMS = ("input", "output", "cache_read", "cache_write")
 _BOUNDS = {"output_tokens": "output_is_lower_bound", "cost_usd": "cost_is_lower_bound"}
 
 
-def _known_sum(values: Sequence[Any]) -> Any:
+def _known_sum(values: Sequence[_Number | None]) -> _Number | None:
     """The sum of the numbers, or `None` if there is none."""
-    try:
-        return sum(values) if values else None
-    except TypeError:  # Most logs give every figure, and so need no sifting.
-        return _known_sum([value for value in values if value is not None])
+    known = [value for value in values if value is not None]
+    return sum(known) if known else None

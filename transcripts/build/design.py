@@ -123,7 +123,7 @@ def _taking_over(opening: Turn, giver: Turn) -> Turn:
     return replace(
         opening,
         parent=giver,
-        request=sent,
+        folded=sent,
         designed=designed,
         kept=designed,
         new=new,
@@ -146,12 +146,12 @@ def _without_quoted(history: list[HistoryItem], request: list[HistoryItem]) -> l
 
 def _continuation(call: ModelCall, request: list[HistoryItem], parent: Turn) -> Turn:
     """The server, or a log without content, supplies the history before the new items."""
-    system, earlier = system_of(request), system_of(parent.request)
+    system, earlier = system_of(request), system_of(parent.folded)
     held = earlier[1:] if parent.call.has_instructions and call.messages is not None else earlier
     if call.has_instructions:
         system = system[:1]
     opening = system + held if call.has_instructions else system or held
-    history = opening + parent.request[len(earlier) :]
+    history = opening + parent.folded[len(earlier) :]
     reply = [parent.reply] if parent.reply else []
     if call.tools is not None and parent.call.input_tools:
         offered = tuple(tool for tool in parent.call.input_tools if tool not in call.tools)
@@ -159,7 +159,7 @@ def _continuation(call: ModelCall, request: list[HistoryItem], parent: Turn) -> 
     turn = _sequel(call, history + reply + request[len(system) :], Link(parent, len(history)))
     turn.unseen_history = parent.unseen_history or call.messages is None
     if turn.kept is turn.designed:
-        turn.designed, turn.request = held_folded(turn.designed, turn.request)
+        turn.designed, turn.folded = held_folded(turn.designed, turn.folded)
         turn.kept = turn.designed
     return turn
 
@@ -174,7 +174,7 @@ def _sequel(call: ModelCall, request: list[HistoryItem], link: Link) -> Turn:
     def lacks(reply: HistoryItem, at: int) -> bool:
         return goes_on and falls_short(reply.message, request[at].message, call, at >= start)
 
-    earlier = parent.request if any_folded(request) else parent.sent
+    earlier = parent.folded if any_folded(request) else parent.sent
     designed, old = _reconciled(history, request[:cut], earlier, lacks)
     new = request[cut:]
     if new and parent.reply and _same(new[0], parent.reply):

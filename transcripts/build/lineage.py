@@ -42,11 +42,11 @@ class Lineage:
 
     def add(self, turn: Turn) -> None:
         self.turns.append(turn)
-        prefixes = _prefixes(turn.request)
+        prefixes = _prefixes(turn.folded)
         self._await_sequel(turn, prefixes[-1])
-        if any(item.role != "system" for item in turn.request):
+        if any(item.role != "system" for item in turn.folded):
             self._by_request[prefixes[-1]].append(turn)
-            if turn.request[-1].role == "assistant":  # A prefill comes back as part of the reply.
+            if turn.folded[-1].role == "assistant":  # A prefill comes back as part of the reply.
                 self._by_request[prefixes[-2]].append(turn)
         if turn.reply:
             self._by_reply[turn.reply.key].append(turn)

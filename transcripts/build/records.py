@@ -105,7 +105,7 @@ class _Draft:
     def add_turn(self, turn: Turn, exchanges: Sequence[Exchange]) -> None:
         call, reply = turn.call, turn.call.reply
         designed = self._context(turn.designed, turn.tools)
-        sent = None if turn.unseen_history else self._context(turn.request, call.tools)
+        sent = None if turn.unseen_history else self._context(turn.folded, call.tools)
         step = Step(
             number=len(self._steps) + 1,
             designed=designed,

@@ -18,8 +18,8 @@ class Turn:
     reply: HistoryItem | None
     conversation: int
     parent: "Turn | None" = field(repr=False)
-    request: list[HistoryItem]
-    """`sent`, but a long history that the server holds is folded."""
+    folded: list[HistoryItem]
+    """`sent`, with a long history that the server holds standing as one item."""
     designed: list[HistoryItem]
     """Like `kept`, it may hold folds: read it through `unfolded`."""
     kept: list[HistoryItem]
@@ -39,12 +39,12 @@ class Turn:
 
     @cached_property
     def sent(self) -> list[HistoryItem]:
-        return unfolded(self.request) if any_folded(self.request) else self.request
+        return unfolded(self.folded) if any_folded(self.folded) else self.folded
 
     @cached_property
     def system(self) -> list[int]:
         """The keys of the system text that was sent."""
-        return [item.key for item in system_of(self.request)]
+        return [item.key for item in system_of(self.folded)]
 
     @cached_property
     def calls(self) -> list[ToolCall]:

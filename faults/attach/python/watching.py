@@ -7,7 +7,8 @@ from pathlib import Path
 from threading import Lock
 
 from faults.attach.python.shapes import plain
-from faults.attach.state import changes, json_tables, snapshot
+from faults.attach.state import changes, snapshot
+from faults.attach.state.from_json import json_tables
 from transcripts.case import Tables
 from transcripts.errors import InputError
 from transcripts.messages import ToolCall

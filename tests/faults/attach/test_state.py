@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from faults.attach import state
-from faults.attach.state import UNREADABLE, changes, snapshot
+from faults.attach.state import changes, from_json, snapshot
+from faults.attach.state.rows import LIMITS, UNREADABLE
 from transcripts.case import apply_effects
 from transcripts.errors import InputError
 from transcripts.record import Effect
@@ -19,7 +20,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX system
 
 @pytest.fixture(autouse=True)
 def _no_waiting(monkeypatch):
-    monkeypatch.setattr(state, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(from_json, "SETTLE_SECONDS", 0)
 
 
 def read(folder, *sources):
@@ -100,8 +101,10 @@ def test_a_half_written_file_neither_deletes_nor_adds_rows(tmp_path, name, half)
 
 
 def test_a_file_that_is_being_written_is_waited_for(tmp_path, monkeypatch):
-    monkeypatch.setattr(state, "SETTLE_SECONDS", 60)
-    monkeypatch.setattr(state.time, "sleep", lambda _: (tmp_path / "s.json").write_text('{"n": 1}'))
+    monkeypatch.setattr(from_json, "SETTLE_SECONDS", 60)
+    monkeypatch.setattr(
+        from_json.time, "sleep", lambda _: (tmp_path / "s.json").write_text('{"n": 1}')
+    )
     assert written(tmp_path, b'{"n"') == {"s.json": {"n": {"value": 1}}}
 
 
@@ -199,12 +202,12 @@ def test_a_command_runs_in_the_folder_and_is_not_stored(tmp_path):
         ("echo down >&2; exit 3", {}, "exited with 3: down"),
         ("echo hello", {}, "did not print JSON"),
         ("sleep 60", {"COMMAND_SECONDS": 0.05}, "did not finish within"),
-        ("yes", {"MAX_BYTES": 100}, "limit of 100 bytes"),
+        ("yes", {"bytes": 100}, "limit of 100 bytes"),
     ],
 )
 def test_a_command_that_fails_says_why(tmp_path, monkeypatch, command, limit, message):
     for name, value in limit.items():
-        monkeypatch.setattr(state, name, value)
+        monkeypatch.setitem(LIMITS if name in LIMITS else vars(state), name, value)
     with pytest.raises(InputError, match=f"--state cmd:.*{message}"):
         read(tmp_path, f"cmd:{command}")
 
@@ -213,7 +216,7 @@ def test_a_command_that_fails_says_why(tmp_path, monkeypatch, command, limit, me
 def test_the_limits(tmp_path, monkeypatch, unit):
     for name in "abc":
         (tmp_path / name).write_text(name)
-    monkeypatch.setattr(state, f"MAX_{unit.upper()}", 3)
+    monkeypatch.setitem(LIMITS, unit, 3)
     assert len(read(tmp_path, ".")["."]) == 3
     (tmp_path / "d").write_text("d")
     with pytest.raises(InputError, match=f"limit of 3 {unit}"):

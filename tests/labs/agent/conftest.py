@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from faults.attach import state
+from faults.attach.state import from_json
 from tests import loopback
 from tests.labs.cli.conftest import faultlab  # noqa: F401
 from tests.stockroom import project
@@ -46,7 +46,7 @@ class Stockroom:
 @pytest.fixture
 def stockroom(faultlab, monkeypatch):  # noqa: F811
     # The reset leaves an empty file, and each run would wait to see if it is still being written.
-    monkeypatch.setattr(state, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(from_json, "SETTLE_SECONDS", 0)
     model = project.Model()
     stockroom = Stockroom(faultlab, model, None)
     with loopback.serving(lambda request: stockroom.model(request)) as stockroom.upstream:

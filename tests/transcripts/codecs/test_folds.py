@@ -81,7 +81,7 @@ def test_a_history_that_the_server_holds_gives_the_record_of_whole_lists(moves):
 @pytest.mark.parametrize("move", ["on", "bare", "rewritten", "nudged"])
 def test_the_work_for_a_step_does_not_grow_with_a_chain_of_replies(move):
     calls = chained(["on", *[move] * 79])
-    assert max(len(each) for t in turns_of(calls) for each in (t.request, t.designed)) < 40
+    assert max(len(each) for t in turns_of(calls) for each in (t.folded, t.designed)) < 40
     (record,) = from_calls("test", calls)
     sent = record.request(record.steps[-1].sent).messages
     assert [each.text for message in sent for each in message.results] == [
