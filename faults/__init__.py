@@ -20,12 +20,17 @@ if TYPE_CHECKING:
 
 __all__ = ["inject", "injectable"]
 
+_MAY_HAVE_MOVED = tuple(
+    f"{__name__}.{start}"
+    for start in ("attach.", "busy", "harness.", "mcp", "proxy", "similarity", "simulated.", "wire")
+)
+
 
 class _OldPaths:
     """Asked only for a module that was not found: it may be one of release 0.1 that has moved."""
 
     def find_spec(self, name: str, *where: Any) -> "ModuleSpec | None":
-        if not name.startswith(f"{__name__}."):
+        if not name.startswith(_MAY_HAVE_MOVED):
             return None
         from transcripts.moved import MovedModules
 

@@ -122,7 +122,7 @@ def _forget_faultlab():
     """Also pytest's hook for imports, which would rewrite the assertions in a program."""
     for name in [name for name in sys.modules if name.partition(".")[0] in _OURS]:
         _kept.append(sys.modules.pop(name))
-    hooks = ("transcripts.", "_pytest.")
+    hooks = ("faults", "transcripts.", "_pytest.")
     sys.meta_path[:] = [each for each in sys.meta_path if not each.__module__.startswith(hooks)]
 
 

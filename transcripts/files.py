@@ -60,7 +60,11 @@ class Stored(Frozen):
     """
 
     format: Annotated[Literal[1, 2], AfterValidator(lambda _: FORMAT), Field(repr=False)] = 1
-    """The oldest format that can hold the content. It follows the content, and cannot be set."""
+    """The oldest format that can hold the content. It follows the content, and cannot be set.
+
+    `_Format` works it out. What the field itself holds is a constant, so that it never sets two
+    models apart.
+    """
 
     def needs_format_2(self) -> bool:
         """Extend this where the `Format2` fields are those of a nested model."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 from pydantic import Field, field_validator
 
@@ -42,9 +42,9 @@ class Settings(ToolSettings):
         return read_written(path, cls, "settings")
 
     @classmethod
-    def here(cls) -> "Settings":
+    def here(cls) -> Self:
         """Those in the current folder, or the defaults."""
-        return cls.load(FILE) if FILE.is_file() else _DEFAULTS
+        return cls.load(FILE) if FILE.is_file() else cast("Self", cls.model_construct())
 
     def ignores(self, kind: str, tool: str | None = None) -> bool:
         """Whether this kind is left out everywhere, or for this tool."""

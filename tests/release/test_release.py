@@ -79,9 +79,9 @@ def test_the_names_of_its_modules_still_import(python):
     assert (printed.split(), printed.count("\n") > 300) == ([], True)
 
 
-def test_a_module_that_never_was_is_still_not_found(python):
-    line = "import importlib.util, faults; print(importlib.util.find_spec('faults.proxies'))"
-    assert python("-c", line) == "None\n"
+def test_missing_a_module_that_never_was_loads_nothing(python):
+    line = "print(importlib.util.find_spec('faults.absent'), 'transcripts' in sys.modules)"
+    assert python("-c", f"import importlib.util, sys, faults; {line}") == "None False\n"
 
 
 def test_the_python_interface(python):

@@ -1,5 +1,7 @@
 from datetime import UTC, datetime
 
+import pytest
+
 from transcripts.build.history import Rewind, TimedReply, from_history
 from transcripts.calls import Reply, ToolRun
 from transcripts.messages import Message, Text, ToolCall, ToolResult, ToolSpec
@@ -78,3 +80,12 @@ def test_a_failed_call_is_a_step_without_a_reply():
         "test", [says("user"), TimedReply(Reply(source="error", error="529"))]
     ).steps
     assert (step.source, step.error, step.reply) == ("error", "529", None)
+
+
+def test_tools_and_a_title_are_checked_so_that_the_record_can_be_saved(tmp_path):
+    record = from_history("test", [says("user")], tools=[{"name": "look"}], title=7)
+    record.save(tmp_path / "run.json")
+    assert type(record).load(tmp_path / "run.json") == record
+    assert (record.tools[0].name, record.title) == ("look", "7")
+    with pytest.raises(ValueError, match="ToolSpec"):
+        from_history("test", [says("user")], tools=["look"])

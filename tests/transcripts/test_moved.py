@@ -38,7 +38,12 @@ def first_of_each_package():
     return [old for old in packages.values() if not old.startswith("transcripts.")]
 
 
-@pytest.mark.parametrize("old", first_of_each_package())
+def in_faults_itself():
+    """That package loads nothing until one of these is missed."""
+    return [old for old in MOVED if old.rpartition(".")[0] == "faults"]
+
+
+@pytest.mark.parametrize("old", sorted({*first_of_each_package(), *in_faults_itself()}))
 def test_an_old_path_may_be_a_programs_first_import(old):
     package, _, name = old.rpartition(".")
     forked.run([sys.executable, "-c", f"from {package} import {name}"], fresh=True, check=True)

@@ -64,12 +64,12 @@ def from_history(
     ]
     steps = all_of(Step, fields)
     model = next((step.model for step in steps if step.model), None)
-    # Each part has been checked, and every reference between them was made here.
+    # Every reference was made here, so none needs checking again.
     return Record.model_construct(
-        origin=origin,
+        origin=as_text(origin),
         title=None if title is None else as_text(title),
         model=model,
-        tools=tuple(tools or ()),
+        tools=all_of(ToolSpec, tools) if tools else (),
         messages=tuple(history.messages),
         steps=steps,
     )

@@ -35,6 +35,8 @@ _UNFIT = (DecodeError, ValueError, RecursionError)
 """What is raised for a line that does not fit the fields that were asked for."""
 _decoder_of: Callable[[type], Decoder[Any]] = cache(Decoder)
 
+_Parse = Callable[[bytes], Any]
+
 
 class Session(NamedTuple):
     """What ties a file to others, in a format that gives each sub-agent a file of its own."""
@@ -147,21 +149,19 @@ class Source:
             return iter(())
         if fields is None:
             return self._objects(self._raw_lines(), self._object)
-        return chain.from_iterable(self._batches(_decoder_of(fields)))
+        return chain.from_iterable(self._batches(_decoder_of(fields).decode))
 
-    def _batches(self, decoder: Decoder[Any]) -> Iterator[Iterable[dict[str, Any]]]:
-        """Many lines are parsed in one call. Only a batch with an odd one is read line by line."""
-        with self._open_lines(_BATCH_BYTES) as file:
-            while batch := file.read(_BATCH_BYTES) + file.readline():
+    def _batches(self, parse: _Parse) -> Iterator[Iterable[dict[str, Any]]]:
+        """Many lines are parsed in one go. Only a batch with an odd one is taken line by line."""
+        with self._open_lines(_BUFFER_BYTES) as file:
+            while lines := file.readlines(_BATCH_BYTES):
                 try:
-                    objects: Iterable[dict[str, Any]] = decoder.decode_lines(batch)
+                    objects: Iterable[dict[str, Any]] = list(map(parse, lines))
                 except _UNFIT:
-                    objects = self._objects(_lines_in(io.BytesIO(batch)), decoder.decode)
+                    objects = self._objects(filterfalse(bytes.isspace, lines), parse)
                 yield objects
 
-    def _objects(
-        self, lines: Iterable[bytes], parse: Callable[[bytes], Any]
-    ) -> Iterator[dict[str, Any]]:
+    def _objects(self, lines: Iterable[bytes], parse: _Parse) -> Iterator[dict[str, Any]]:
         for line in lines:
             try:
                 value = parse(line)
@@ -264,7 +264,7 @@ class Source:
     def _raw_lines(self, buffering: int = _BUFFER_BYTES) -> Iterator[bytes]:
         if self.syntax == "json":
             with self._open_lines(buffering) as file:
-                yield from _lines_in(file)
+                yield from filterfalse(bytes.isspace, file)
 
     @contextmanager
     def _open_lines(self, buffering: int) -> Iterator[BinaryIO]:
@@ -309,10 +309,6 @@ class Source:
             raise InputError(f"{self.path}: {error}") from None
         file.seek(0)
         self._counted = True
-
-
-def _lines_in(file: BinaryIO) -> Iterator[bytes]:
-    return filterfalse(bytes.isspace, file)
 
 
 def _is_unfinished(line: bytes) -> bool:

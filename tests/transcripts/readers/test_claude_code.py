@@ -221,6 +221,13 @@ def test_a_long_log_loses_nothing_but_its_odd_line(tmp_path, odd):
         assert sum(log.skipped.values()) == bool(odd.strip())
 
 
+def test_a_line_between_two_halves_of_another_is_not_taken_for_part_of_it(tmp_path):
+    lines = [json.dumps(user(1, None, "Go")), '{"type":"progress","data":', json.dumps(reply(2, 1))]
+    (tmp_path / "log").write_text("\n".join([*lines, "}", ""]))
+    log = read_log(tmp_path / "log")
+    assert (log.records[0].answer, sum(log.skipped.values())) == ("Done.", 2)
+
+
 def test_a_block_of_an_unknown_type_in_a_prompt_is_reported_once(read):
     log = read(user(1, None, [text("Go"), {"type": "hologram"}]), reply(2, 1))
     assert log.skipped == {"content of unknown type hologram": 1}
