@@ -7,7 +7,15 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, FailFast, Field, model_validator
+from pydantic import FailFast, Field, GetPydanticSchema, model_validator
+from pydantic_core.core_schema import (
+    CoreSchema,
+    chain_schema,
+    datetime_schema,
+    float_schema,
+    nullable_schema,
+    with_default_schema,
+)
 
 from transcripts.base import Frozen
 from transcripts.errors import InputError
@@ -35,18 +43,17 @@ RunStop = Literal["answered", "stuck", "budget", "max_steps", "cut_off", "refuse
 Tokens = Annotated[int, Field(ge=0, le=10**15)]
 
 
-def _possible_duration(seconds: float | None) -> float | None:
-    """A clock may be set back during a call, or a start may have been left at zero."""
-    return seconds if seconds is not None and 0 <= seconds < 10**9 else None
+def _none_outside(bounds: CoreSchema) -> GetPydanticSchema:
+    """A value of the right type that is out of bounds becomes `None`."""
+    kept = with_default_schema(nullable_schema(bounds), default=None, on_error="default")
+    return GetPydanticSchema(lambda kind, schema_of: chain_schema([schema_of(kind), kept]))
 
 
-def _possible_moment(at: datetime | None) -> datetime | None:
-    """Go and .NET write the year 1 for a time that is not set, and no arithmetic survives it."""
-    return at if at and 1970 <= at.year < 3000 else None
-
-
-Seconds = Annotated[float | None, AfterValidator(_possible_duration)]
-Moment = Annotated[datetime | None, AfterValidator(_possible_moment)]
+Seconds = Annotated[float | None, _none_outside(float_schema(ge=0, lt=10**9))]
+"""A clock may be set back during a call, or a start may have been left at zero."""
+_YEARS = datetime_schema(ge=datetime(1970, 1, 1), lt=datetime(3000, 1, 1))  # noqa: DTZ001
+Moment = Annotated[datetime | None, _none_outside(_YEARS)]
+"""Go and .NET write the year 1 for a time that is not set, and no arithmetic survives it."""
 
 
 class Usage(Frozen):

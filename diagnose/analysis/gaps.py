@@ -78,9 +78,8 @@ def summaries(run: RunIndex) -> list[Compaction]:
 
 def _declared(record: Record) -> Iterator[Compaction]:
     steps, at, start = record.steps, 0, 0
-    for index, message in enumerate(record.messages if steps else ()):
-        if message.author != "compactor":
-            continue
+    written = [index for index, each in enumerate(record.messages) if each.author == "compactor"]
+    for index in written if steps else ():
         while at < len(steps) and not holds(steps[at].context.messages, index):
             if (steps[at].reply or 0) > index:
                 break

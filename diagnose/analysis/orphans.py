@@ -38,8 +38,8 @@ def find_orphans(run: RunIndex) -> list[Orphan]:
 @shared
 def is_paired(run: RunIndex) -> bool:
     """The reader has found each call its result, and no result is left over."""
-    holders = [message for message in run.record.messages if message.role == "tool"]
-    kinds = [part.kind for message in holders for part in message.parts]
+    messages = run.record.messages
+    kinds = [part.kind for each in messages if each.role == "tool" for part in each.parts]
     is_even = kinds.count("tool_result") == len(run.calls)
     return is_even and all(map(attrgetter("exchange.shown"), run.calls))
 

@@ -19,6 +19,7 @@ from transcripts.record import CallRef, Exchange, Record, Step
 T = TypeVar("T")
 Place = tuple[int, int]
 """A step, and the number of a call within it."""
+_USUAL_STOPS = (None, "tool_calls", "end")
 
 
 class IndexedCall(Struct, eq=False):
@@ -93,6 +94,12 @@ class RunIndex:
             if message.role == "user" and message.author in ("user", None):
                 asks[owners.get(index)].append(index)
         return asks
+
+    @cached_property
+    def odd_steps(self) -> list[Step]:
+        """Those that the model did not answer, or whose reply did not end in the usual way."""
+        steps = self.record.steps
+        return [each for each in steps if each.source != "model" or each.stop not in _USUAL_STOPS]
 
     @cached_property
     def has_requests(self) -> bool:

@@ -15,7 +15,7 @@ _OPENS_A_CALL = lazy_regex(r"\s*(?:<(?:tool_call|tool_use|function)|\[TOOL_CALLS
 @detector("call_suppressed", "Tools are offered with a setting that keeps them from being called")
 def call_suppressed(run: RunIndex) -> Iterator[Finding]:
     record = run.record
-    if run.calls or any(message.results for message in record.messages):
+    if run.calls or not record.tools or any(message.results for message in record.messages):
         return
     steps = [step for step in record.steps if step.source == "model" and run.offered(step)]
     if not steps or not all(map(_obstacle, steps)):

@@ -47,12 +47,12 @@ _CONFIRM_OFFER = (
 def unparsed_call(run: RunIndex) -> Iterator[Finding]:
     yield from _stray_markup(run)
     yield from _invented_results(run.record)
-    yield from _rejected_calls(run.record)
+    yield from _rejected_calls(run)
 
 
-def _rejected_calls(record: Record) -> Iterator[Finding]:
+def _rejected_calls(run: RunIndex) -> Iterator[Finding]:
     """Gemini and Bedrock bill such a reply, and say why they withheld it."""
-    steps = [step for step in record.steps if step.stop == "other" and step.source == "model"]
+    steps = [step for step in run.odd_steps if step.stop == "other" and step.source == "model"]
     if steps := [step for step in steps if "malformed" in (step.error or "").lower()]:
         yield Finding.at(
             steps,

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from transcripts.base import all_of
 from transcripts.build.pairing import OUTCOMES, Pair, pair_results
@@ -17,8 +18,7 @@ from transcripts.util.text import as_text
 _Fields = dict[str, Any]
 
 
-@dataclass(slots=True)
-class TimedReply:
+class TimedReply(Struct):
     """One model call in a history."""
 
     reply: Reply
