@@ -31,7 +31,7 @@ class Frozen(BaseModel):
 _F = TypeVar("_F", bound=Frozen)
 
 
-def all_of(model: type[_F], rows: Sequence[dict[str, Any] | _F]) -> tuple[_F, ...]:
+def validate_all(model: type[_F], rows: Sequence[dict[str, Any] | _F]) -> tuple[_F, ...]:
     """A model from each row of fields, checked as by `model(**row)` but in one call.
 
     For rows that a reader wrote itself, since a key that names no field is passed over.

@@ -62,8 +62,8 @@ class Stored(Frozen):
     format: Annotated[Literal[1, 2], AfterValidator(lambda _: FORMAT), Field(repr=False)] = 1
     """The oldest format that can hold the content. It follows the content, and cannot be set.
 
-    `_Format` works it out. What the field itself holds is a constant, so that it never sets two
-    models apart.
+    `_Format` below works it out. The field itself always holds 1, so that a model that was saved
+    and loaded still equals the original.
     """
 
     def needs_format_2(self) -> bool:

@@ -115,7 +115,7 @@ MOVED = {
     "transcripts.tool_steps": "transcripts.build.records",
     "transcripts.wire": "transcripts.codecs",
 }
-"""A package's entry covers its modules too. One of them that was renamed is in the new package."""
+"""A package's entry covers its modules too. A renamed one is listed under the new package."""
 
 RENAMED = {
     "diagnose.audit.walk": {"Item": "FoundFile", "walk": "find_files"},
@@ -161,7 +161,7 @@ RENAMED = {
     "transcripts.readers.forwarding": {"Passage": "ForwardedCall"},
     "transcripts.spans.span": {"Event": "SpanEvent"},
 }
-"""For each old path, the names that changed with it. A dotted one is now in another module."""
+"""Each moved module's old names, with their new ones. A full path points to another module."""
 
 
 class MovedModules(MetaPathFinder, Loader):

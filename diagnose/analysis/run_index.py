@@ -96,7 +96,7 @@ class RunIndex:
         return asks
 
     @cached_property
-    def odd_steps(self) -> list[Step]:
+    def unusual_steps(self) -> list[Step]:
         """Those that the model did not answer, or whose reply did not end in the usual way."""
         steps = self.record.steps
         return [each for each in steps if each.source != "model" or each.stop not in _USUAL_STOPS]

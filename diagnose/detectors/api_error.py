@@ -8,7 +8,7 @@ from transcripts.util.secrets import masked_excerpt
 @detector("api_error", "A call to the model's provider failed")
 def api_error(run: RunIndex) -> Iterator[Finding]:
     steps = run.record.steps
-    if not (failed := [step for step in run.odd_steps if step.source == "error"]):
+    if not (failed := [step for step in run.unusual_steps if step.source == "error"]):
         return
     last_reply = max((step.number for step in steps if step.source == "model"), default=0)
     if passed := [step for step in failed if step.number < last_reply]:

@@ -14,7 +14,7 @@ from transcripts.util.text import count
 def cut_off(run: RunIndex) -> Iterator[Finding]:
     record = run.record
     yield from _unannounced(record)
-    if not (cut := [step for step in run.odd_steps if step.stop in CUT_OFF]):
+    if not (cut := [step for step in run.unusual_steps if step.stop in CUT_OFF]):
         return
     followed = {before.number for before, _ in step_pairs(run)}
     groups: dict[tuple[Level, str | None], list[Step]] = defaultdict(list)

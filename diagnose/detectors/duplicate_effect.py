@@ -25,7 +25,7 @@ _OVERWRITING = {"write", "set", "put", "save", "replace", "edit", "delete", "rem
     "duplicate_effect", "A write was repeated when the first may already have gone through"
 )
 def duplicate_effect(run: RunIndex) -> Iterator[Occurrence | None]:
-    errors = [step.number for step in run.odd_steps if step.source == "error"]
+    errors = [step.number for step in run.unusual_steps if step.source == "error"]
     near_error = {number - back for number in errors for back in range(1, REACH + 1)}
     # Where a tool is seen to write to the watched state, the state decides, and not its calls.
     watched = {call.name for call in run.calls if call.exchange.effects}

@@ -12,8 +12,8 @@ MOST_MENTIONS = 8
 _CUT_WORDS = ("truncated", "omitted", "elided", "clipped")
 _WORDS = (*_CUT_WORDS, "too l")
 _CUT = f"(?:{'|'.join(_CUT_WORDS)})"
-_CUT_ENDING = lazy_regex(f"ed(?:{'|'.join(f'(?<={word})' for word in _CUT_WORDS)})")
-"""One search for the ending that these words share is quicker than a search for each."""
+_CUT_ENDING = lazy_regex("ed(?:" + "|".join(f"(?<={word})" for word in _CUT_WORDS) + ")")
+"""Each of those words must end in `ed`. One search for that is quicker than a search for each."""
 _AMOUNT = r"\d[\d,]* (?:more )?(?:lines?|char(?:acter)?s?|tokens?|bytes?|rows?|items?|results?)"
 _MARKER = lazy_regex(
     rf"(?:[\[<(…]|\.\.\.|^)[. ]{{0,5}}(?:{_AMOUNT} {_CUT}|{_CUT}:? {_AMOUNT})[\]>)…]?"

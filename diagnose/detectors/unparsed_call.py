@@ -52,7 +52,7 @@ def unparsed_call(run: RunIndex) -> Iterator[Finding]:
 
 def _rejected_calls(run: RunIndex) -> Iterator[Finding]:
     """Gemini and Bedrock bill such a reply, and say why they withheld it."""
-    steps = [step for step in run.odd_steps if step.stop == "other" and step.source == "model"]
+    steps = [step for step in run.unusual_steps if step.stop == "other" and step.source == "model"]
     if steps := [step for step in steps if "malformed" in (step.error or "").lower()]:
         yield Finding.at(
             steps,

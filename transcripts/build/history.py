@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from transcripts.base import all_of
+from transcripts.base import validate_all
 from transcripts.build.pairing import OUTCOMES, Pair, pair_results
 from transcripts.calls import Reply, ToolRun
 from transcripts.messages import Message, ToolSpec
@@ -62,14 +62,14 @@ def from_history(
         _step(number, turn, reply, held, offered, exchanges.get(reply, ()))
         for number, (turn, reply, held) in enumerate(history.turns, 1)
     ]
-    steps = all_of(Step, fields)
+    steps = validate_all(Step, fields)
     model = next((step.model for step in steps if step.model), None)
     # Every reference was made here, so none needs checking again.
     return Record.model_construct(
         origin=as_text(origin),
         title=None if title is None else as_text(title),
         model=model,
-        tools=all_of(ToolSpec, tools) if tools else (),
+        tools=validate_all(ToolSpec, tools) if tools else (),
         messages=tuple(history.messages),
         steps=steps,
     )

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from transcripts.base import Frozen, all_of
+from transcripts.base import Frozen, validate_all
 from transcripts.build.history import Rewind, TimedReply, from_history, seconds_between, time_of
 from transcripts.calls import Reply
 from transcripts.codecs.content import Json, stop_reason
@@ -107,7 +107,9 @@ class Chain:
         response.has_words, response.error = bool(words), error
 
     def record(self, origin: str) -> Record:
-        inputs = iter(all_of(Message, [each for each in self.entries if isinstance(each, dict)]))
+        inputs = iter(
+            validate_all(Message, [each for each in self.entries if isinstance(each, dict)])
+        )
         replies = _where_given(Message, [each.message() for each in self.responses])
         usages = _where_given(Usage, [each.billed() for each in self.responses])
         turns = map(Response.turn, self.responses, replies, usages)
@@ -197,5 +199,5 @@ class Chain:
 
 
 def _where_given(model: type[_F], rows: list[Json | None]) -> list[_F | None]:
-    made = iter(all_of(model, [row for row in rows if row is not None]))
+    made = iter(validate_all(model, [row for row in rows if row is not None]))
     return [None if row is None else next(made) for row in rows]
